@@ -18,6 +18,12 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -ftree-vectorize -DNDEBUG")
 # Directed rounding reads the residual of each operation, so the compiler may not fuse any.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
+# The program, the shared library and the Python module are linked from the same objects. No function
+# of ours is replaced at load time, so the compiler may inline across them as it would in a program.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(highs REQUIRED)
