@@ -34,7 +34,7 @@ struct Attained {
 };
 
 struct OutputRange {
-  Range proven;  ///< Holds in real arithmetic, and holds the attained values too.
+  Range proven;  ///< Holds in `Bounds::arithmetic`, and holds the attained values too.
   std::optional<Attained> least;
   std::optional<Attained> greatest;
   bool closed = false;  ///< Both ends are within the gap of attained values.
@@ -51,6 +51,7 @@ struct Bounds {
   std::vector<std::string> interval_tensors;  ///< Those whose weights `Options::weights` widened.
   std::vector<MergedLayer> merged_layers;
   double seconds = 0;
+  Arithmetic arithmetic = Arithmetic::real;
 };
 
 /// The methods are `automatic` or `branch`, which are the same here, `interval`, `crown`, `dual`

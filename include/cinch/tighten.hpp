@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "cinch/arithmetic.hpp"
 #include "cinch/error.hpp"
 #include "cinch/model.hpp"
 
@@ -55,6 +56,7 @@ struct TightenOptions {
   int rounds = 6;          ///< The most for one clause. They end sooner once they gain nothing.
   int clause = 0;          ///< The number of the only clause to look at, or 0 for all.
   bool export_lp = false;  ///< Whether to fill in `TightenResult::lp`.
+  Semantics arithmetic = Semantics::real;
   const std::atomic<bool>* interrupt = nullptr;  ///< Once true, the run ends as on a time-out.
   /// Optional. Sees each clause as soon as its bounds are final.
   std::function<void(const TightenedClause&)> on_clause;
@@ -73,13 +75,15 @@ struct TightenResult {
   /// The final relaxation of the first clause that is not empty or, failing that, of the last.
   std::optional<Lp> lp;
   double seconds = 0;
+  Arithmetic arithmetic = Arithmetic::real;
 };
 
 /// Assumes each clause of a VNN-LIB property in turn, and tightens the bounds of a model's
 /// inputs and neurons under it. Either file may be gzip-compressed.
 ///
-/// Sound: every bound, and every `empty`, is a theorem about the stored weights in real arithmetic.
-/// Throws `Error` on bad input, and on a property of more than 10,000 clauses.
+/// Sound: every bound, and every `empty`, is a theorem about the stored weights in
+/// `options.arithmetic`. Throws `Error` on bad input, and on a property of more than 10,000
+/// clauses.
 [[nodiscard]] TightenResult tighten(const ModelFile& model, const std::filesystem::path& property,
                                     const TightenOptions& options = {});
 

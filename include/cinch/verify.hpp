@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cinch/arithmetic.hpp"
 #include "cinch/error.hpp"
 #include "cinch/intervals.hpp"
 #include "cinch/model.hpp"
@@ -30,8 +31,6 @@ enum class Method : std::uint8_t {
   refine,            ///< GRENA's verifier: bounds tightened under each clause, and no branching.
   interval_network,  ///< Neurons merged into groups with interval weights; see `Merging`.
 };
-
-enum class Arithmetic : std::uint8_t { real, float32, float64 };
 
 /// An input, and the outputs of the original graph on it in the model's own precision.
 struct Point {
@@ -78,6 +77,8 @@ struct Options {
   int labels_at_once = 1;  ///< How many clauses it assumes together.
   WeightIntervals weights;
   Merging merging;
+  Semantics arithmetic = Semantics::real;
+  std::string device = "cpu";                    ///< "cpu", "cuda" or "cuda:N".
   const std::atomic<bool>* interrupt = nullptr;  ///< Once true, the run ends with `unknown`.
 
   /// The callbacks are optional, and are called by one thread at a time.
@@ -88,7 +89,7 @@ struct Options {
 
 struct Result {
   Verdict verdict = Verdict::unknown;
-  /// `real` for a proof; the model's own precision for a counterexample.
+  /// The model's own precision for a counterexample or a floating-point proof; otherwise `real`.
   Arithmetic arithmetic = Arithmetic::real;
   std::optional<Point> witness;  ///< Present exactly when the verdict is `sat`.
   /// The region admits no value of the model's input type, so the witness takes the nearest one.
@@ -104,8 +105,9 @@ struct Result {
 
 /// Decides a VNN-LIB property of a model. Either file may be gzip-compressed.
 ///
-/// `unsat` is a theorem about the stored weights in real arithmetic. Throws `Error` on bad input.
-/// The time limit and the interrupt are polled between steps, but not while a file is being read.
+/// `unsat` is a theorem about the stored weights in `options.arithmetic`. Throws `Error` on bad
+/// input. The time limit and the interrupt are polled between steps, but not while a file is being
+/// read.
 [[nodiscard]] Result verify(const ModelFile& model, const std::filesystem::path& property,
                             const Options& options = {});
 

@@ -47,11 +47,26 @@ struct Maximum {
   }
 };
 
+/// What a runtime's rounding does to a node, beyond what the node's operation implies.
+struct Execution {
+  enum class Kind : std::uint8_t {
+    stepwise,  ///< It computes the node as stated, rounding each operation.
+    whole,     ///< It computes the node's operator its own way, and only the errors below apply.
+    unknown,   ///< Nothing is assumed, so no proof about floating point is possible.
+  };
+  Kind kind = Kind::stepwise;
+  double roundings = 0;  ///< Further relative error, in units of one rounding.
+  double absolute = 0;   ///< Further absolute error, in the same units.
+  double cancelled = 0;  ///< The magnitude of the constants that were summed into a bias.
+  std::string cause;     ///< Of `unknown`, for messages.
+};
+
 /// A flat vector of values: tensors are stored row-major and their shapes are forgotten.
 struct Node {
   std::string name;  ///< The tensor's name in the model, for messages.
   Index size = 0;
   std::variant<Input, Affine, Elementwise, Product, Maximum> operation;
+  Execution execution;
 };
 
 enum class Precision : std::uint8_t { float32, float64 };

@@ -137,6 +137,8 @@ Result conclude(Session& session, Precision precision) {
 
 Result solve(const Graph& graph, const Query& query, const Options& options, Runtime& runtime,
              const Approach& approach) {
+  if (options.arithmetic != Semantics::real)
+    throw Error("proofs about floating point are not supported");
   if (!options.hull_groups.valid()) throw Error("the sizes of the hull groups are out of range");
   if (options.labels_at_once < 1) throw Error("at least one label must be assumed at once");
   const auto hull = input_hull(query);

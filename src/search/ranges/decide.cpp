@@ -178,6 +178,8 @@ class MergingSolver {
 }  // namespace
 
 Result decide(Family& family, const Query& query, const Options& options, Runtime& runtime) {
+  if (options.arithmetic != Semantics::real)
+    throw Error("proofs about floating point are not supported");
   const bool merges = options.method == Method::interval_network;
   if (!merges && !family.has_intervals()) return solve(family.graph(), query, options, runtime);
   Inquiry inquiry(family, query, options, runtime);
