@@ -26,14 +26,19 @@ std::string describe(const Query& query, const Atom& atom) {
     if (!text.empty()) text += turned || is_positive(term) ? " + " : " - ";
     const Interval size = is_positive(term) ? term.coefficient : -term.coefficient;
     if (size != 1) text += number(size) + " ";
-    text += term.variable < query.inputs ? fmt::format("X_{}", term.variable)
-                                         : fmt::format("Y_{}", term.variable - query.inputs);
+    text += variable_name(query, term.variable);
   }
   return fmt::format("{} {}{} {}", text, turned ? '>' : '<', atom.strict ? "" : "=",
                      number(turned ? -atom.limit : atom.limit));
 }
 
 }  // namespace
+
+std::string variable_name(const Query& query, Index variable) {
+  if (query.names) return query.names(variable);
+  return variable < query.inputs ? fmt::format("X_{}", variable)
+                                 : fmt::format("Y_{}", variable - query.inputs);
+}
 
 bool FormOrder::operator()(const LinearForm& a, const LinearForm& b) const {
   const auto key = [](const Term& term) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -59,7 +60,12 @@ struct Query {
   Formula formula;
   /// If set, the input must also lie in this L1 or L2 ball. The formula still bounds every input.
   std::shared_ptr<const Ball> ball;
+  /// Optional: what the file calls each variable.
+  std::function<std::string(Index)> names;
 };
+
+/// The file's name for it, or else `X_i` or `Y_j`.
+std::string variable_name(const Query& query, Index variable);
 
 inline bool mentions_outputs(const Query& query, const Atom& atom) {
   return query.forms[atom.form].terms.back().variable >= query.inputs;
