@@ -9,6 +9,13 @@
 
 namespace cinch {
 
+/// A constant of the model, row-major.
+struct WeightTensor {
+  std::string name;
+  std::vector<std::int64_t> shape;
+  std::vector<double> values;
+};
+
 /// Widens an answer to every network whose weights and biases lie in these intervals.
 struct WeightIntervals {
   /// A stored weight w stands for all within `absolute + relative * |w|` of it.
@@ -17,17 +24,14 @@ struct WeightIntervals {
   /// Or: two models like the one given, which hold the ends of the intervals.
   std::filesystem::path lower;
   std::filesystem::path upper;
+  /// Or: the ends for some of the model's constants. An end that is not listed is the stored value.
+  std::vector<WeightTensor> lower_tensors;
+  std::vector<WeightTensor> upper_tensors;
 
   [[nodiscard]] bool any() const {
-    return absolute != 0 || relative != 0 || !lower.empty() || !upper.empty();
+    return absolute != 0 || relative != 0 || !lower.empty() || !upper.empty() ||
+           !lower_tensors.empty() || !upper_tensors.empty();
   }
-};
-
-/// A constant of the model, row-major.
-struct WeightTensor {
-  std::string name;
-  std::vector<std::int64_t> shape;
-  std::vector<double> values;
 };
 
 /// How `Method::interval_network` groups the neurons of each hidden layer.

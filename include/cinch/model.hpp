@@ -3,6 +3,8 @@
 #include <concepts>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
+#include <string>
 #include <utility>
 
 namespace cinch {
@@ -18,6 +20,8 @@ enum class Units : std::uint8_t {
 struct ModelFile {
   std::filesystem::path path;
   Units units = Units::unspecified;
+  /// If set, the model itself, uncompressed and with no external data. The path then only names it.
+  std::shared_ptr<const std::string> bytes;
 
   ModelFile() = default;
   template <std::convertible_to<std::filesystem::path> Path>

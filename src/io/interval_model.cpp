@@ -17,8 +17,8 @@ bool is_one_of(std::string_view type, std::initializer_list<std::string_view> ty
 }
 
 /// Also files the values of Constant nodes under the model's constants.
-Model read_with_constants(const std::filesystem::path& path) {
-  Model model = read_model(path);
+Model read_with_constants(const ModelFile& file) {
+  Model model = read_model(file);
   std::erase_if(model.nodes, [&](const ModelNode& node) {
     if (node.type != "Constant" || node.attributes.size() != 1 || node.outputs.size() != 1)
       return false;
@@ -134,24 +134,54 @@ Model read_end(const std::filesystem::path& path, const Model& like) {
   return model;
 }
 
+/// The same from tensors that take the place of some of those constants.
+Model with_tensors(Model model, std::span<const WeightTensor> tensors) {
+  for (const auto& [name, shape, values] : tensors) {
+    const auto found = model.constants.find(name);
+    if (found == model.constants.end() || found->second.is_integer())
+      fail("the model has no weights named '{}'", name);
+    if (shape != found->second.shape() || values.size() != found->second.size())
+      fail("the ends for '{}' do not have the shape of those weights", name);
+    found->second = Tensor::of_reals(shape, Array(values));
+  }
+  return model;
+}
+
+bool has_tensors(const WeightIntervals& intervals) {
+  return !intervals.lower_tensors.empty() || !intervals.upper_tensors.empty();
+}
+
 void check(const WeightIntervals& intervals) {
   for (const double size : {intervals.absolute, intervals.relative}) {
     if (!(size >= 0 && size < kInfinity)) fail("a radius of weights must be finite and at least 0");
   }
   if (intervals.lower.empty() != intervals.upper.empty())
     fail("the lower and the upper weights must be given together");
-  if (!intervals.lower.empty() && (intervals.absolute > 0 || intervals.relative > 0))
+  const bool radius = intervals.absolute > 0 || intervals.relative > 0;
+  if (!intervals.lower.empty() && radius)
     fail("weights take either a radius or a pair of models, not both");
+  if (has_tensors(intervals) && (radius || !intervals.lower.empty()))
+    fail("weights whose ends are listed take neither a radius nor a pair of models");
 }
 
 }  // namespace
 
-IntervalModel::IntervalModel(const std::filesystem::path& path, const WeightIntervals& intervals)
-    : path_(path), model_(std::make_shared<const Model>(read_with_constants(path))) {
+std::vector<WeightTensor> read_constants(const ModelFile& file) {
+  std::vector<WeightTensor> tensors;
+  for (const auto& [name, tensor] : read_with_constants(file).constants) {
+    if (!tensor.is_integer()) tensors.push_back({name, tensor.shape(), tensor.exact_values()});
+  }
+  std::ranges::sort(tensors, {}, &WeightTensor::name);
+  return tensors;
+}
+
+IntervalModel::IntervalModel(const ModelFile& file, const WeightIntervals& intervals)
+    : path_(file.path), model_(std::make_shared<const Model>(read_with_constants(file))) {
   check(intervals);
   const std::map<std::string, bool> weights = WeightFinder(*model_).weights();
-  if (intervals.lower.empty()) {
-    if (weights.empty()) fail("{}: the model has no weights to widen", path.string());
+  const bool listed = has_tensors(intervals);
+  if (intervals.lower.empty() && !listed) {
+    if (weights.empty()) fail("{}: the model has no weights to widen", path_.string());
     for (const auto& [name, free] : weights) {
       std::vector<Interval> outer = model_->constants.at(name).intervals();
       std::vector<Interval> inner = outer;
@@ -167,8 +197,10 @@ IntervalModel::IntervalModel(const std::filesystem::path& path, const WeightInte
     }
     return;
   }
-  const Model lower = read_end(intervals.lower, *model_);
-  const Model upper = read_end(intervals.upper, *model_);
+  const Model lower =
+      listed ? with_tensors(*model_, intervals.lower_tensors) : read_end(intervals.lower, *model_);
+  const Model upper =
+      listed ? with_tensors(*model_, intervals.upper_tensors) : read_end(intervals.upper, *model_);
   for (const auto& [name, tensor] : std::map(model_->constants.begin(), model_->constants.end())) {
     if (tensor.is_integer()) continue;
     std::vector<Interval> ranges = lower.constants.at(name).intervals();
@@ -177,7 +209,8 @@ IntervalModel::IntervalModel(const std::filesystem::path& path, const WeightInte
       ranges[i].hi = tops[i].hi;
       if (ranges[i].lo <= ranges[i].hi) continue;
       fail("{}: element {} of '{}' is {}, which is not at most the {} in {}",
-           intervals.lower.string(), i, name, ranges[i].lo, ranges[i].hi, intervals.upper.string());
+           listed ? "the lower ends" : intervals.lower.string(), i, name, ranges[i].lo,
+           ranges[i].hi, listed ? "the upper ends" : intervals.upper.string());
     }
     if (ranges != tensor.intervals())
       widen(name, weights.contains(name) && weights.at(name), ranges, ranges);

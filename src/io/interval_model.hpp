@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cinch/intervals.hpp"
+#include "cinch/model.hpp"
 #include "graph/graph.hpp"
 
 namespace cinch {
@@ -14,6 +15,9 @@ namespace cinch {
 namespace onnx_import {
 struct Model;
 }
+
+/// The real constants of an ONNX model, by name.
+std::vector<WeightTensor> read_constants(const ModelFile& file);
 
 /// An ONNX model some of whose constants are intervals: a family of networks.
 ///
@@ -24,7 +28,7 @@ class IntervalModel {
  public:
   /// Throws `Error` if a model is bad, if the models differ in more than their constants, or if
   /// there is no weight to widen.
-  IntervalModel(const std::filesystem::path& path, const WeightIntervals& intervals);
+  IntervalModel(const ModelFile& file, const WeightIntervals& intervals);
 
   /// Sound: every member's function is the graph's for some choice within its radii.
   [[nodiscard]] Graph graph() const;

@@ -135,12 +135,16 @@ auto within_file(const std::filesystem::path& path, Work work) {
   });
 }
 
+std::filesystem::path folder_of(const std::filesystem::path& path) {
+  return std::filesystem::absolute(path).parent_path();
+}
+
 }  // namespace
 
-Model read_model(const std::filesystem::path& path) {
-  std::string bytes = read_file(path);
-  return within_file(path, [&] {
-    return parse_model(std::move(bytes), std::filesystem::absolute(path).parent_path());
+Model read_model(const ModelFile& file) {
+  std::string bytes = file.bytes ? *file.bytes : read_file(file.path);
+  return within_file(file.path, [&] {
+    return parse_model(std::move(bytes), file.bytes ? "" : folder_of(file.path));
   });
 }
 
@@ -153,13 +157,19 @@ Graph import_model(Model model, const std::filesystem::path& path, Outline* outl
 
 }  // namespace onnx_import
 
-Graph read_onnx(const std::filesystem::path& path, Outline* outline) {
-  return onnx_import::import_model(onnx_import::read_model(path), path, outline);
+Graph read_onnx(const ModelFile& file, Outline* outline) {
+  return onnx_import::import_model(onnx_import::read_model(file), file.path, outline);
 }
 
-std::optional<Graph> read_logits(const std::filesystem::path& path) {
+std::string read_self_contained(const std::filesystem::path& path) {
   using namespace onnx_import;
-  Model model = read_model(path);
+  std::string bytes = read_file(path);
+  return within_file(path, [&] { return embed_external_data(std::move(bytes), folder_of(path)); });
+}
+
+std::optional<Graph> read_logits(const ModelFile& file) {
+  using namespace onnx_import;
+  Model model = read_model(file);
   if (model.nodes.empty()) return std::nullopt;
   const ModelNode last = model.nodes.back();
   if (last.type != "Softmax" || last.outputs != model.outputs || last.inputs.size() != 1)
@@ -167,7 +177,7 @@ std::optional<Graph> read_logits(const std::filesystem::path& path) {
   model.nodes.pop_back();
   model.outputs = last.inputs;
   Outline outline;
-  Graph graph = import_model(std::move(model), path, &outline);
+  Graph graph = import_model(std::move(model), file.path, &outline);
 
   // In every opset, the default axis then covers the last one.
   const Shape& shape = *outline.outputs[0].shape;

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "cinch/model.hpp"
 #include "graph/graph.hpp"
 #include "io/outline.hpp"
 
@@ -14,9 +15,12 @@ namespace cinch {
 /// their radii and biases within their intervals. Operators are not fused with one another.
 /// Throws `Error` for a model that is malformed or unsupported.
 /// `outline` is filled in as far as the reading came.
-Graph read_onnx(const std::filesystem::path& path, Outline* outline = nullptr);
+Graph read_onnx(const ModelFile& file, Outline* outline = nullptr);
 
 /// If the model's one output is a softmax over all its elements, the graph of that one's input.
-std::optional<Graph> read_logits(const std::filesystem::path& path);
+std::optional<Graph> read_logits(const ModelFile& file);
+
+/// The bytes of the model with its external data moved into them.
+std::string read_self_contained(const std::filesystem::path& path);
 
 }  // namespace cinch

@@ -44,7 +44,7 @@ Study::Study(StudySettings settings)
   check_range();
   // A softmax keeps the order of the classes and blurs every bound, so proofs stop before it.
   const bool softmax = !outline_.steps.empty() && outline_.steps.back().operation == "Softmax";
-  const std::optional<Graph> logits = softmax ? read_logits(settings_.model.path) : std::nullopt;
+  const std::optional<Graph> logits = softmax ? read_logits(settings_.model) : std::nullopt;
   program_ = std::make_unique<const Program>(simplify(logits ? *logits : graph_));
   run_in_pool(data_.size(), settings_.options.threads, 0, [&](std::size_t sample, const Share&) {
     predictions_[sample] =

@@ -3,12 +3,13 @@
 
 #include <filesystem>
 
+#include "cinch/model.hpp"
 #include "io/onnx/model.hpp"
 #include "io/outline.hpp"
 
 namespace cinch::onnx_import {
 
-Model read_model(const std::filesystem::path& path);
+Model read_model(const ModelFile& file);
 
 /// The path is for messages.
 Graph import_model(Model model, const std::filesystem::path& path, Outline* outline = nullptr);

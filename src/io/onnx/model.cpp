@@ -53,6 +53,7 @@ std::string read_external_data(const onnx::TensorProto& tensor, const fs::path& 
   std::map<std::string, std::string> entries;
   for (const auto& entry : tensor.external_data()) entries[entry.key()] = entry.value();
   const std::string& location = entries["location"];
+  if (folder.empty()) fail("a model in memory cannot have the external data '{}'", location);
   const fs::path file = resolve_inside(folder, location);
   std::error_code error;
   const std::uintmax_t size = fs::file_size(file, error);
@@ -281,6 +282,29 @@ Model parse_model(std::string bytes, const fs::path& folder) {
     });
   }
   return model;
+}
+
+std::string embed_external_data(std::string bytes, const fs::path& folder) {
+  onnx::ModelProto proto;
+  if (!proto.ParseFromString(bytes)) return bytes;
+  bool changed = false;
+  const auto embed = [&](onnx::TensorProto& tensor) {
+    if (tensor.data_location() != onnx::TensorProto::EXTERNAL) return;
+    within("tensor '" + tensor.name() + "'",
+           [&] { tensor.set_raw_data(read_external_data(tensor, folder)); });
+    tensor.clear_external_data();
+    tensor.clear_data_location();
+    changed = true;
+  };
+  onnx::GraphProto& graph = *proto.mutable_graph();
+  for (onnx::TensorProto& initializer : *graph.mutable_initializer()) embed(initializer);
+  for (onnx::NodeProto& node : *graph.mutable_node()) {
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.has_t()) embed(*attribute.mutable_t());
+    }
+  }
+  if (changed && !proto.SerializeToString(&bytes)) fail("it is too large to hold in one piece");
+  return bytes;
 }
 
 }  // namespace cinch::onnx_import

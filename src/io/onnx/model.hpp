@@ -41,7 +41,10 @@ struct Model {
   std::vector<std::string> outputs;
 };
 
-/// External data is read from `folder`, and from nowhere outside it.
+/// External data is read from `folder`, and from nowhere outside it. An empty one has none.
 Model parse_model(std::string bytes, const std::filesystem::path& folder);
+
+/// The same model with no external data. Bytes that are no model come back as they are.
+std::string embed_external_data(std::string bytes, const std::filesystem::path& folder);
 
 }  // namespace cinch::onnx_import

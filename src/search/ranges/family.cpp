@@ -8,7 +8,7 @@ namespace cinch {
 Family::Family(const ModelFile& model, const WeightIntervals& intervals) {
   if (intervals.any() && (is_nnet(model.path) || model.units != Units::unspecified))
     throw Error(model.path.string() + ": interval weights need an ONNX model, which has no units");
-  if (intervals.any()) model_.emplace(model.path, intervals);
+  if (intervals.any()) model_.emplace(model, intervals);
   graph_ = model_ ? model_->graph() : read_graph(model);
 }
 
