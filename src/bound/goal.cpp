@@ -87,9 +87,9 @@ Split Goal::side_of(const NeuronCut& cut, bool above) const {
     return split;
   }
   const Activation& function = layer.function(position);
-  require(!cut.cut.last_piece_below ||
-              pieces_of(function)[*cut.cut.last_piece_below].end == cut.cut.point,
-          "a cut between pieces that do not meet there");
+  require(
+      !cut.cut.last_piece_below || piece_end(function, *cut.cut.last_piece_below) == cut.cut.point,
+      "a cut between pieces that do not meet there");
   split.relaxation = relax(function, domain, Detail::fine);
   return split;
 }

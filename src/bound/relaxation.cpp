@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <numeric>
 #include <span>
 
 namespace cinch {
@@ -38,15 +39,64 @@ struct Segment {
   int piece;
   Curvature curvature;
 };
-using Segments = Few<Segment, 3>;
+using Segments = Few<Segment, 4>;
+
+Segments one_segment(Interval range, Curvature curvature) {
+  Segments segments;
+  segments.push({range, 0, curvature});
+  return segments;
+}
+
+/// Half-periods, if there are few. Within the limit, their ends err by under 1e-10, over which the
+/// derivative moves by less than `kInflectionSlack`.
+Segments arches_of(activation::Wave wave, Interval range) {
+  constexpr double kFurthest = 1e5;
+  if (range.lo == range.hi) return one_segment(range, Curvature::linear);
+  if (range.magnitude() > kFurthest || range.width() > 2 * std::numbers::pi)
+    return one_segment(range, Curvature::periodic);
+  const auto start = [&](int arch) { return (arch - (wave.cosine ? 0.5 : 0)) * std::numbers::pi; };
+  Segments segments;
+  for (int arch = static_cast<int>(range.lo / std::numbers::pi) - 2; start(arch) < range.hi;
+       ++arch) {
+    const Interval part = intersect(range, {start(arch), start(arch + 1)});
+    if (part.lo < part.hi)
+      segments.push({part, arch, arch % 2 == 0 ? Curvature::concave : Curvature::convex});
+  }
+  return segments;
+}
+
+double step_end(activation::Staircase stairs, int step) {
+  return step + (stairs.nearest ? 0.5 : 1);
+}
+
+/// The first two steps and the last two, whose convex hull holds the others.
+Segments steps_of(activation::Staircase stairs, const Domain& domain) {
+  constexpr double kFurthest = 1e9;
+  if (domain.range.magnitude() > kFurthest) return one_segment(domain.range, Curvature::periodic);
+  const Interval levels = stairs.value(0, domain.range);
+  const int first = std::max(domain.first_piece, static_cast<int>(levels.lo));
+  const int last = std::min(domain.last_piece, static_cast<int>(levels.hi));
+  if (first > last) return steps_of(stairs, {domain.range});
+  Segments segments;
+  for (int step = first; step <= last; ++step) {
+    if (step == first + 2) step = std::max(step, last - 1);
+    const Interval closure(step_end(stairs, step - 1), step_end(stairs, step));
+    segments.push({intersect(closure, domain.range), step, Curvature::linear});
+  }
+  return segments;
+}
 
 /// The parts of a domain in each piece. One that only touches a piece of a continuous function is
 /// covered by its neighbour.
 Segments segments_of(const Activation& function, const Domain& domain) {
+  if (const auto* wave = std::get_if<activation::Wave>(&function))
+    return arches_of(*wave, domain.range);
+  if (const auto* stairs = std::get_if<activation::Staircase>(&function))
+    return steps_of(*stairs, domain);
   const Pieces pieces = pieces_of(function);
-  const int last = std::min<int>(domain.last_piece, pieces.size() - 1);
+  const int last = std::min(domain.last_piece, pieces.size() - 1);
   Segments segments;
-  for (int piece = static_cast<std::uint8_t>(domain.first_piece); piece <= last; ++piece) {
+  for (int piece = std::max(domain.first_piece, 0); piece <= last; ++piece) {
     const Interval closure = pieces.closure(piece);
     const Interval range = intersect(closure, domain.range);
     const bool alone = domain.range.lo == domain.range.hi || closure.lo == closure.hi;
@@ -69,6 +119,8 @@ constexpr int kMostSamples = 16;
 using Samples = Few<Sample, kMostSamples>;
 
 Sample sample(const Activation& function, int piece, Curvature curvature, double z) {
+  if (std::holds_alternative<activation::Staircase>(function))
+    return {z, static_cast<double>(piece), 0, piece, curvature};
   return std::visit(
       [&](const auto& f) {
         return Sample{z, f.value(piece, Interval(z)), f.derivative(piece, Interval(z)), piece,
@@ -108,7 +160,8 @@ Vertex meeting(const Sample& a, const Sample& b, double sign) {
   const double width = b.z - a.z;
   const double rise = b.value.lo - a.value.lo;
   const double share = (b.slope.lo - (rise / width)) / (b.slope.lo - a.slope.lo);
-  const double z = std::clamp(a.z + ((share > 0 && share < 1 ? share : 0.5) * width), a.z, b.z);
+  double z = std::clamp(a.z + ((share > 0 && share < 1 ? share : 0.5) * width), a.z, b.z);
+  if (!a.slope.finite()) z = a.z;  // The tangent is upright, as a root's is at zero.
   const auto tangent = [&](const Sample& s) {
     return lowest(s.value + (s.slope * (Interval(z) - s.z)), sign);
   };
@@ -175,7 +228,9 @@ Fan fan_under(const Activation& function, Samples samples, double sign, Detail d
     const Vertex worst = *std::ranges::max_element(hull, {}, &Vertex::gap);
     if (!(worst.gap > 0)) break;
     const Sample& left = samples[worst.after];
-    samples.insert(worst.after + 1, sample(function, left.piece, left.curvature, worst.z));
+    const double z =
+        left.slope.finite() ? worst.z : std::lerp(left.z, samples[worst.after + 1].z, 0.1);
+    samples.insert(worst.after + 1, sample(function, left.piece, left.curvature, z));
     vertices = polygon(samples, sign);
     hull = lower_hull(vertices);
   }
@@ -237,6 +292,17 @@ Relaxation relax_kink(double slope, Interval range) {
   return relaxation;
 }
 
+/// Whether the domain holds too many pieces to follow, so that only the image is known.
+bool is_blurred(const Segments& segments) { return segments[0].curvature == Curvature::periodic; }
+
+Interval blurred_image(const Activation& function, Interval range) {
+  return std::visit([&](const auto& f) { return f.value(0, range); }, function);
+}
+
+Relaxation flat(Interval image, bool exact) {
+  return {{level(image.lo), level(image.hi)}, image, exact};
+}
+
 bool is_linear(const Segments& segments) {
   return segments.size() == 1 && (segments[0].curvature == Curvature::linear ||
                                   segments[0].range.lo == segments[0].range.hi);
@@ -246,8 +312,7 @@ bool is_linear(const Segments& segments) {
 
 Domain Cut::side(Domain domain, bool above) const {
   (above ? domain.range.lo : domain.range.hi) = point;
-  if (last_piece_below && above)
-    domain.first_piece = static_cast<std::int8_t>(*last_piece_below + 1);
+  if (last_piece_below && above) domain.first_piece = *last_piece_below + 1;
   if (last_piece_below && !above) domain.last_piece = *last_piece_below;
   return domain;
 }
@@ -259,6 +324,7 @@ Relaxation relax(const Activation& function, const Domain& domain, Detail detail
     return relax_kink(rectifier->slope, range);
   }
   const Segments segments = segments_of(function, domain);
+  if (is_blurred(segments)) return flat(blurred_image(function, range), false);
   const Samples ends = sample_ends(function, segments);
   Relaxation relaxation{.image = image_of(ends), .exact = is_linear(segments)};
   if (relaxation.exact && ends[0].slope.finite() && range.finite()) {
@@ -271,17 +337,14 @@ Relaxation relax(const Activation& function, const Domain& domain, Detail detail
     relaxation.sides = {fan_under(function, ends, 1, detail),
                         fan_under(function, ends, -1, detail)};
   } else {
-    relaxation.sides = {level(relaxation.image.lo), level(relaxation.image.hi)};
+    return flat(relaxation.image, relaxation.exact);
   }
   return relaxation;
 }
 
 Relaxation relax_product(Interval left, Interval right) {
   Relaxation relaxation{.image = left * right, .exact = left.lo == left.hi || right.lo == right.hi};
-  if (!left.finite() || !right.finite()) {
-    relaxation.sides = {level(relaxation.image.lo), level(relaxation.image.hi)};
-    return relaxation;
-  }
+  if (!left.finite() || !right.finite()) return flat(relaxation.image, relaxation.exact);
   // McCormick's planes: (x - a)(y - b) has one sign when (a, b) is a corner.
   const auto below = [](double a, double b) { return Plane{{b, a}, mul_down(-a, b)}; };
   const auto above = [](double a, double b) { return Plane{{b, a}, mul_up(-a, b)}; };
@@ -295,7 +358,9 @@ Interval image(const Activation& function, Interval range) {
   if (rectifier != nullptr && rectifier->slope == 0) {
     return {std::max(range.lo, 0.0), std::max(range.hi, 0.0)};
   }
-  return image_of(sample_ends(function, segments_of(function, {range})));
+  const Segments segments = segments_of(function, {range});
+  return is_blurred(segments) ? blurred_image(function, range)
+                              : image_of(sample_ends(function, segments));
 }
 
 bool is_linear(const Activation& function, Interval range) {
@@ -304,9 +369,20 @@ bool is_linear(const Activation& function, Interval range) {
   return is_linear(segments_of(function, {range}));
 }
 
+double piece_end(const Activation& function, int piece) {
+  const auto* stairs = std::get_if<activation::Staircase>(&function);
+  return stairs != nullptr ? step_end(*stairs, piece) : pieces_of(function)[piece].end;
+}
+
 std::optional<Cut> choose_cut(const Activation& function, const Domain& domain) {
   const Segments segments = segments_of(function, domain);
   if (is_linear(segments)) return std::nullopt;
+  if (is_blurred(segments) || std::holds_alternative<activation::Wave>(function))
+    return bisect(domain.range);
+  if (std::holds_alternative<activation::Staircase>(function)) {
+    const int step = std::midpoint(segments[0].piece, segments[segments.size() - 1].piece);
+    return Cut{piece_end(function, step), step};
+  }
   const double middle = domain.range.centre();
   std::optional<Cut> best;
   for (int i = 1; i < segments.size(); ++i) {
@@ -315,7 +391,7 @@ std::optional<Cut> choose_cut(const Activation& function, const Domain& domain) 
                         segments[i].curvature == Curvature::linear;
     if (!corner && std::abs(point - middle) > domain.range.width() / 4) continue;
     if (!best || std::abs(point - middle) < std::abs(best->point - middle)) {
-      best = {point, static_cast<std::int8_t>(segments[i - 1].piece)};
+      best = {point, segments[i - 1].piece};
     }
   }
   return best ? best : bisect(domain.range);

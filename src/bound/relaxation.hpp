@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <climits>
 #include <cstdint>
 #include <optional>
 
@@ -31,17 +32,17 @@ struct Relaxation {
 };
 
 /// The values that a neuron may take. Where an activation jumps, a closed range cannot tell which
-/// side of the jump is meant, so the pieces say that.
+/// side of the jump is meant, so the pieces say that. A staircase's are numbered by their values.
 struct Domain {
   Interval range;
-  std::int8_t first_piece = 0;
-  std::int8_t last_piece = INT8_MAX;
+  int first_piece = INT_MIN;
+  int last_piece = INT_MAX;
 };
 
 /// Divides a domain into the values up to `point` and those from it on.
 struct Cut {
   double point = 0;
-  std::optional<std::int8_t> last_piece_below;  ///< Set if the point ends a piece.
+  std::optional<int> last_piece_below;  ///< Set if the point ends a piece.
 
   [[nodiscard]] Domain side(Domain domain, bool above) const;
 };
@@ -53,6 +54,9 @@ Relaxation relax(const Activation& function, const Domain& domain, Detail detail
 Relaxation relax_product(Interval left, Interval right);
 Interval image(const Activation& function, Interval range);
 bool is_linear(const Activation& function, Interval range);
+
+/// Where a piece ends, as domains number them.
+double piece_end(const Activation& function, int piece);
 
 /// At the kink or jump nearest the middle, or else at the middle. Nothing if neither gains.
 std::optional<Cut> choose_cut(const Activation& function, const Domain& domain);

@@ -1,6 +1,7 @@
 #include "graph/activation.hpp"
 
-namespace cinch::activation {
+namespace cinch {
+namespace activation {
 namespace {
 
 /// With g(x) = a(x + bx^3), the second derivative of x(1 + tanh g) has the sign of
@@ -27,4 +28,13 @@ GeluTanh::GeluTanh(Interval scale, Interval cubic)
       cubic_(cubic),
       inflection_(tanh_gate_inflection(scale.centre(), cubic.centre())) {}
 
-}  // namespace cinch::activation
+}  // namespace activation
+
+bool is_continuous(const Activation& function) {
+  if (const auto* power = std::get_if<activation::Power>(&function))
+    return power->whole() && power->exponent > 0;
+  return !jumps(function) && !std::holds_alternative<activation::Reciprocal>(function) &&
+         !std::holds_alternative<activation::Log>(function);
+}
+
+}  // namespace cinch

@@ -3,65 +3,29 @@
 //
 //   pieces()            where the formula or the curvature changes, from left to right;
 //   value(piece, x)     the formula of that piece, valid on its closure;
-//   derivative(piece, x).
+//   derivative(piece, x);
+//   trend(x)            if it has only flats and jumps: the slope that a descent should follow.
 //
 // The argument is a float, a double, an outward-rounded Interval or a test's big float.
 // Neighbouring pieces meet, unless one of them is a single point or the function is unbounded
 // there.
 #pragma once
 
-#include <array>
 #include <cmath>
-#include <cstdint>
-#include <initializer_list>
+#include <limits>
 #include <numbers>
 #include <type_traits>
 #include <utility>
 #include <variant>
 
-#include "numeric/interval.hpp"
+#include "graph/pieces.hpp"
 
 namespace cinch {
 
-enum class Curvature : std::uint8_t { linear, convex, concave };
-
-/// A piece starts where the one before it ends.
-struct Piece {
-  double end = kInfinity;
-  Curvature curvature = Curvature::linear;
-  bool owns_end = true;  ///< If not, the next piece gives the value at `end`.
-};
-
-class Pieces {
- public:
-  constexpr Pieces(std::initializer_list<Piece> pieces) {
-    for (const Piece& piece : pieces) pieces_[size_++] = piece;
-  }
-
-  [[nodiscard]] int size() const { return size_; }
-  const Piece& operator[](int piece) const { return pieces_[piece]; }
-  [[nodiscard]] Interval closure(int piece) const {
-    return {piece == 0 ? -kInfinity : pieces_[piece - 1].end, pieces_[piece].end};
-  }
-
-  template <class T>
-  [[nodiscard]] int containing(const T& x) const {
-    int piece = 0;
-    while (piece + 1 < size_ &&
-           (pieces_[piece].owns_end ? x > T(pieces_[piece].end) : x >= T(pieces_[piece].end))) {
-      ++piece;
-    }
-    return piece;
-  }
-
- private:
-  std::array<Piece, 3> pieces_{};
-  int size_ = 0;
-};
-
 namespace activation {
 
-using std::erf, std::exp, std::expm1, std::log1p, std::sqrt, std::tanh;
+using std::cos, std::erf, std::exp, std::expm1, std::floor, std::log, std::log1p, std::nearbyint,
+    std::pow, std::sin, std::sqrt, std::tanh;
 using enum Curvature;
 
 /// A constant known to lie in `enclosure`.
@@ -71,6 +35,16 @@ T constant(Interval enclosure) {
     return enclosure;
   } else {
     return T(enclosure.centre());
+  }
+}
+
+/// Outside its domain a function gives NaN when it is run, and may be anything in a proof.
+template <class T>
+T undefined() {
+  if constexpr (std::is_same_v<T, Interval>) {
+    return Interval::whole();
+  } else {
+    return T(std::numeric_limits<double>::quiet_NaN());
   }
 }
 
@@ -109,11 +83,21 @@ struct Clip {
   }
 };
 
+/// One value for each sign. Others than the defaults make comparisons.
 struct Sign {
+  double below = -1;
+  double at = 0;
+  double above = 1;
+
   static Pieces pieces() { return {{0, linear, false}, {0, linear}, {}}; }
   template <class T>
-  static T value(int piece, T /*x*/) {
-    return T(piece - 1);
+  [[nodiscard]] T value(int piece, T /*x*/) const {
+    if (piece == 1) return T(at);
+    return T(piece == 0 ? below : above);
+  }
+  template <class T>
+  [[nodiscard]] T trend(T x) const {
+    return T((above - below) / 2) / (T(1) + (x < T(0) ? -x : x));
   }
   template <class T>
   static T derivative(int /*piece*/, T /*x*/) {
@@ -304,13 +288,97 @@ struct Reciprocal {
   }
 };
 
+struct Log {
+  static Pieces pieces() { return {{0, linear, false}, {kInfinity, concave}}; }
+  template <class T>
+  static T value(int piece, T x) {
+    return piece == 0 ? undefined<T>() : log(x);
+  }
+  template <class T>
+  static T derivative(int piece, T x) {
+    return piece == 0 ? undefined<T>() : pow(x, T(-1));
+  }
+};
+
+/// Needs an exponent other than 0 and 1. Only a whole one admits negative numbers.
+struct Power {
+  double exponent = 2;
+
+  [[nodiscard]] bool whole() const { return exponent == floor(exponent); }
+  [[nodiscard]] bool even() const { return exponent == 2 * floor(exponent / 2); }
+  [[nodiscard]] Pieces pieces() const {
+    const Curvature mirrored = even() ? convex : concave;
+    return {{0, whole() ? mirrored : linear, false},
+            {kInfinity, exponent > 0 && exponent < 1 ? concave : convex}};
+  }
+  template <class T>
+  [[nodiscard]] T value(int piece, T x) const {
+    return exponent == 2 ? x * x : raised(piece, x, T(exponent), even());
+  }
+  template <class T>
+  [[nodiscard]] T derivative(int piece, T x) const {
+    return exponent == 2 ? x + x : T(exponent) * raised(piece, x, T(exponent) - T(1), !even());
+  }
+
+ private:
+  template <class T>
+  [[nodiscard]] T raised(int piece, T x, T power, bool symmetric) const {
+    if (piece == 1) return pow(x, power);
+    if (!whole()) return undefined<T>();
+    return symmetric ? pow(-x, power) : -pow(-x, power);
+  }
+};
+
+/// Sine or cosine.
+struct Wave {
+  bool cosine = false;
+
+  static Pieces pieces() { return {{kInfinity, periodic}}; }
+  template <class T>
+  [[nodiscard]] T value(int /*piece*/, T x) const {
+    return cosine ? cos(x) : sin(x);
+  }
+  template <class T>
+  [[nodiscard]] T derivative(int /*piece*/, T x) const {
+    return cosine ? -sin(x) : cos(x);
+  }
+};
+
+/// Rounds to a whole number: down, or to the nearest with ties to even.
+struct Staircase {
+  bool nearest = false;
+
+  static Pieces pieces() { return {{kInfinity, periodic}}; }
+  template <class T>
+  [[nodiscard]] T value(int /*piece*/, T x) const {
+    return nearest ? nearbyint(x) : floor(x);
+  }
+  template <class T>
+  static T derivative(int /*piece*/, T /*x*/) {
+    return T(0);
+  }
+  template <class T>
+  static T trend(T /*x*/) {
+    return T(1);
+  }
+};
+
 }  // namespace activation
 
 using Activation =
     std::variant<activation::Rectifier, activation::Clip, activation::Sign, activation::Elu,
                  activation::Sigmoid, activation::Tanh, activation::Softsign, activation::Erf,
                  activation::Softplus, activation::HardSwish, activation::Gelu,
-                 activation::GeluTanh, activation::Silu, activation::Exp, activation::Reciprocal>;
+                 activation::GeluTanh, activation::Silu, activation::Exp, activation::Reciprocal,
+                 activation::Log, activation::Power, activation::Wave, activation::Staircase>;
+
+inline bool jumps(const Activation& function) {
+  return std::holds_alternative<activation::Sign>(function) ||
+         std::holds_alternative<activation::Staircase>(function);
+}
+
+/// Whether it is finite and continuous on the whole line.
+bool is_continuous(const Activation& function);
 
 inline Pieces pieces_of(const Activation& function) {
   return std::visit([](const auto& f) { return f.pieces(); }, function);
@@ -323,13 +391,17 @@ T activate(const Activation& function, const T& x) {
                     function);
 }
 
-/// The value and the derivative at a number.
+/// The value at a number, and the derivative there or, if the function has one, its trend.
 template <class T>
 std::pair<T, T> tangent(const Activation& function, const T& x) {
   return std::visit(
       [&](const auto& f) {
         const int piece = f.pieces().containing(x);
-        return std::pair<T, T>(f.value(piece, x), f.derivative(piece, x));
+        if constexpr (requires { f.trend(x); }) {
+          return std::pair<T, T>(f.value(piece, x), f.trend(x));
+        } else {
+          return std::pair<T, T>(f.value(piece, x), f.derivative(piece, x));
+        }
       },
       function);
 }

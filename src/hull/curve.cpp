@@ -70,7 +70,8 @@ std::vector<Curve::Part> Curve::parts(Interval range) const {
   found.reserve(pieces.size());
   for (int piece = 0; piece < pieces.size(); ++piece) {
     Part part{intersect(pieces.closure(piece), range), piece, pieces[piece].curvature};
-    if (sign_ < 0 && part.curvature != Curvature::linear) {
+    if (sign_ < 0 &&
+        (part.curvature == Curvature::convex || part.curvature == Curvature::concave)) {
       part.curvature = part.curvature == Curvature::convex ? Curvature::concave : Curvature::convex;
     }
     if (!part.range.empty()) found.push_back(part);
@@ -154,7 +155,9 @@ Line Curve::line_above(double slope, Interval range) const {
       }
       offset = std::isnan(needed) ? kInfinity : std::max(offset, needed);
     };
-    if (part.curvature == Curvature::concave) {
+    if (part.curvature == Curvature::periodic) {
+      offset = kInfinity;
+    } else if (part.curvature == Curvature::concave) {
       const double touch = parallel_point(part, slope);
       const auto [value, derivative] = at(part, Interval(touch));
       raise(value + ((derivative - slope) * (part.range - touch)), touch);

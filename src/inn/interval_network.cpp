@@ -18,8 +18,7 @@ const char* obstacle(const Layer& layer, Index id, Index sources) {
   if (std::ranges::any_of(layer.affine.terms, [&](const auto& t) { return t.source + 1 != id; }))
     return "reads a layer other than the one before it, as a skip connection or a maximum does";
   if (layer.functions.size() > 1) return "has a different activation for each neuron";
-  if (!layer.linear() && (std::holds_alternative<activation::Sign>(layer.function(0)) ||
-                          std::holds_alternative<activation::Reciprocal>(layer.function(0)))) {
+  if (!layer.linear() && !is_continuous(layer.function(0))) {
     return "has an activation that is not continuous";
   }
   if (std::size_t{layer.size()} * sources > kMostWeights) return "is too large as a dense matrix";

@@ -7,14 +7,27 @@ namespace {
 /// Library manual's table of known errors gives at most 2 for the functions used here.
 constexpr double kLibraryError = 0x1p-48;
 
+/// Holds the true value of a library function that returned `y`, even if that overflowed.
+Interval computed(double y) {
+  const auto above = [](double v) { return next_up(v + (std::abs(v) * kLibraryError)); };
+  constexpr double kHuge = std::numeric_limits<double>::max();
+  return {-above(-std::min(y, kHuge)), above(std::max(y, -kHuge))};
+}
+
+/// Sine and cosine move no faster than their argument. The C standard fixes their values at zero.
+Interval wave(Interval x, double at_centre) {
+  const Interval middle = x.centre() == 0 ? at_centre : computed(at_centre);
+  return intersect(middle + Interval(-x.radius(), x.radius()), {-1, 1});
+}
+
 /// The image under an increasing library function whose values all lie in `image`.
 template <class Function>
 Interval increasing(Interval x, Interval image, Function function) {
   const double at_lo = function(x.lo);
   const double at_hi = x.lo == x.hi ? at_lo : function(x.hi);
-  const auto above = [](double y) { return next_up(y + (std::abs(y) * kLibraryError)); };
   // The C standard fixes each of these functions' values at zero.
-  return intersect({x.lo == 0 ? at_lo : -above(-at_lo), x.hi == 0 ? at_hi : above(at_hi)}, image);
+  return intersect({x.lo == 0 ? at_lo : computed(at_lo).lo, x.hi == 0 ? at_hi : computed(at_hi).hi},
+                   image);
 }
 
 }  // namespace
@@ -65,5 +78,26 @@ Interval tanh(Interval x) {
 Interval erf(Interval x) {
   return increasing(x, {-1, 1}, [](double v) { return std::erf(v); });
 }
+
+Interval log(Interval x) {
+  const auto at = [](double v) { return v == 1 ? 0 : computed(std::log(std::max(v, 0.0))); };
+  return {at(x.lo).lo, at(x.hi).hi};
+}
+
+Interval pow(Interval x, Interval exponent) {
+  // It is monotone in each argument, so the corners are its extremes.
+  const auto at = [](double base, double power) {
+    const double y = std::pow(base > 0 ? base : 0, power);
+    return base == 1 || (base <= 0 && power >= 0) ? y : computed(y);
+  };
+  const auto along = [&](double base) {
+    const Interval first = at(base, exponent.lo);
+    return exponent.lo == exponent.hi ? first : hull(first, at(base, exponent.hi));
+  };
+  return intersect(x.lo == x.hi ? along(x.lo) : hull(along(x.lo), along(x.hi)), {0, kInfinity});
+}
+
+Interval sin(Interval x) { return wave(x, std::sin(x.centre())); }
+Interval cos(Interval x) { return wave(x, std::cos(x.centre())); }
 
 }  // namespace cinch

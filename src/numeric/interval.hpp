@@ -63,5 +63,13 @@ Interval expm1(Interval x);
 Interval log1p(Interval x);
 Interval tanh(Interval x);
 Interval erf(Interval x);
+/// These two ignore the negative part of `x`. At a pole they reach infinity from a finite number.
+Interval log(Interval x);
+Interval pow(Interval x, Interval exponent);
+/// Tight for narrow intervals only.
+Interval sin(Interval x);
+Interval cos(Interval x);
+inline Interval floor(Interval x) { return {std::floor(x.lo), std::floor(x.hi)}; }
+inline Interval nearbyint(Interval x) { return {std::nearbyint(x.lo), std::nearbyint(x.hi)}; }
 
 }  // namespace cinch

@@ -211,7 +211,7 @@ bool suits_input_search(const Goal& goal) {
   const std::size_t few = goal.source().ball ? 5 : 16;
   for (Index id = 0; id < goal.program().layers(); ++id) {
     for (const Activation& function : goal.program().layer(id).functions) {
-      if (std::holds_alternative<activation::Sign>(function)) return false;
+      if (jumps(function)) return false;
     }
   }
   return goal.box().size() - std::ranges::count_if(goal.box(), is_fixed) <= few;

@@ -139,7 +139,7 @@ bool meets_splits(const Goal& goal, const Trace& values) {
     if (program.layer(id).products) continue;
     const Activation& function =
         program.layer(id).function(split->output - program.first_neuron(id));
-    const int piece = pieces_of(function).containing(values[split->output]);
+    const int piece = piece_at(function, values[split->output]);
     if (piece < split->operands[0].first_piece || piece > split->operands[0].last_piece)
       return false;
   }

@@ -110,10 +110,8 @@ TEST(Gradient, OfTheDualAgreesWithFiniteDifferences) {
 
 TEST(Gradient, OfTheNetworkAgreesWithTheGraph) {
   GraphStyle style;
-  std::erase_if(style.functions, [](const Activation& function) {
-    return std::holds_alternative<activation::Reciprocal>(function) ||
-           std::holds_alternative<activation::Sign>(function);
-  });
+  std::erase_if(style.functions,
+                [](const Activation& function) { return !is_continuous(function); });
   for_each_target([&] {
     for_each_seed(100, [&](Rng& rng) {
       const Problem problem = planted_problem(rng, style);

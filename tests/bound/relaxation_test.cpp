@@ -28,7 +28,7 @@ Interval check_planes(const Relaxation& relaxation, double x, double y, const Bi
 }
 
 bool holds(const Activation& function, const Domain& domain, double x) {
-  const int piece = pieces_of(function).containing(x);
+  const int piece = piece_at(function, x);
   return domain.range.contains(x) && domain.first_piece <= piece && piece <= domain.last_piece;
 }
 
@@ -70,12 +70,50 @@ TEST(Relaxation, GapShrinksWithTheSquareOfTheWidth) {
     for_each_seed(50, [&](Rng& rng) {
       const double x = rng.pick({-3.5, -1.5, 1.0, 2.0}) + rng.uniform(0, 0.2);
       const double radius = rng.pick({1e-1, 1e-3, 1e-5});
+      if (std::isnan(activate(function, x)) || jumps(function)) return;
       const Relaxation relaxation =
           relax(function, {.range = Interval::around(x, radius)}, Detail::coarse);
       const Interval heights = check_planes(relaxation, x, 0, activate(function, BigFloat(x)));
-      EXPECT_LT(heights.width(), 10 * radius * radius);
-      EXPECT_LT(relaxation.image.width(), 25 * radius);
+      EXPECT_LT(heights.width(), 30 * radius * radius);
+      EXPECT_LT(relaxation.image.width(), 80 * radius);
     });
+  }
+}
+
+TEST(Relaxation, PolesAndGapsInTheDomainGiveInfiniteBoundsAndACut) {
+  using namespace activation;
+  for (const Activation& function :
+       std::vector<Activation>{Log{}, Reciprocal{}, Power{0.5}, Power{-0.5}, Power{-2}}) {
+    for (const Interval range : {Interval(-1, 2), Interval(-1e-9, 2), Interval::whole()}) {
+      const Relaxation relaxation = relax(function, {range}, Detail::fine);
+      EXPECT_EQ(relaxation.image.hi, kInfinity);
+      EXPECT_FALSE(std::isnan(relaxation.image.lo));
+      EXPECT_EQ(relaxation.sides[1].planes[0].offset, kInfinity);
+      EXPECT_TRUE(choose_cut(function, {range}));
+    }
+  }
+  EXPECT_EQ(image(Log{}, {0, 1}), Interval(-kInfinity, 0));
+}
+
+TEST(Relaxation, RootIsTightDownToZero) {
+  const Relaxation relaxation = relax(activation::Power{0.5}, {.range = {0, 1}}, Detail::fine);
+  EXPECT_EQ(relaxation.image, Interval(0, 1));
+  EXPECT_LT(check_planes(relaxation, 0.25, 0, 0.5).hi, 0.52);
+}
+
+TEST(Relaxation, CutsIsolateEachStepOfAStaircase) {
+  for (const bool nearest : {false, true}) {
+    const Activation function = activation::Staircase{nearest};
+    for (const double x : {-7.5, -3.0, 0.25, 2.5, 8.0}) {
+      Domain domain{.range = {-7.5, 8}};
+      const double level = activate(function, x);
+      EXPECT_LE(check_planes(relax(function, domain, Detail::fine), x, 0, level).width(), 1.001);
+      for (int cuts = 0; const std::optional<Cut> cut = choose_cut(function, domain); ++cuts) {
+        ASSERT_LT(cuts, 5);
+        domain = cut->side(domain, holds(function, cut->side(domain, true), x));
+      }
+      EXPECT_EQ(relax(function, domain, Detail::fine).image, Interval(level));
+    }
   }
 }
 

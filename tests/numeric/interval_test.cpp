@@ -105,6 +105,8 @@ void expect_encloses_function(Interval domain, Function function) {
 
 TEST(Interval, FunctionsEncloseTightly) {
   expect_encloses_function({0, kInfinity}, [](const auto& x) { return sqrt(x); });
+  expect_encloses_function({1e-300, kInfinity}, [](const auto& x) { return log(x); });
+  expect_encloses_function({0, 1e100}, [](const auto& x) { return pow(x, 2.5); });
   expect_encloses_function({next_up(-1), kInfinity}, [](const auto& x) { return log1p(x); });
   expect_encloses_function(Interval::whole(), [](const auto& x) { return exp(x); });
   expect_encloses_function(Interval::whole(), [](const auto& x) { return expm1(x); });

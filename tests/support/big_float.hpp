@@ -44,6 +44,16 @@ class BigFloat {
   friend BigFloat log1p(const BigFloat& x) { return of(mpfr_log1p, x); }
   friend BigFloat tanh(const BigFloat& x) { return of(mpfr_tanh, x); }
   friend BigFloat erf(const BigFloat& x) { return of(mpfr_erf, x); }
+  friend BigFloat log(const BigFloat& x) { return of(mpfr_log, x); }
+  friend BigFloat sin(const BigFloat& x) { return of(mpfr_sin, x); }
+  friend BigFloat cos(const BigFloat& x) { return of(mpfr_cos, x); }
+  friend BigFloat floor(const BigFloat& x) { return of(mpfr_rint_floor, x); }
+  friend BigFloat nearbyint(const BigFloat& x) { return of(mpfr_rint_roundeven, x); }
+  friend BigFloat pow(const BigFloat& x, const BigFloat& power) {
+    return of([&](mpfr_ptr y, mpfr_srcptr base,
+                  mpfr_rnd_t mode) { mpfr_pow(y, base, power.value_, mode); },
+              x);
+  }
 
   friend bool operator==(const BigFloat& a, const BigFloat& b) { return std::is_eq(a <=> b); }
   friend std::partial_ordering operator<=>(const BigFloat& a, const BigFloat& b) {

@@ -15,7 +15,7 @@ struct GraphStyle {
   Index inputs = 3;
   Index width = 6;  ///< The most elements of a node.
   Index depth = 3;  ///< The number of nonlinear nodes.
-  std::vector<Activation> functions = all_activations();
+  std::vector<Activation> functions = total_activations();
   bool products = true;
   bool radii = false;    ///< Whether some weights and biases are known only within intervals.
   bool extreme = false;  ///< Whether some weights are huge, tiny or apt to cancel.
@@ -171,7 +171,7 @@ inline GraphStyle random_style(Rng& rng) {
   return {.inputs = rng.between(1, 5),
           .width = rng.pick<Index>({3, 6, 12}),
           .depth = rng.between(1, 3),
-          .functions = rng.one_in(2) ? all_activations() : piecewise_linear_activations(),
+          .functions = rng.one_in(2) ? total_activations() : piecewise_linear_activations(),
           .radii = rng.one_in(3),
           .extreme = rng.one_in(2)};
 }
