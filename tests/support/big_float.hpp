@@ -47,8 +47,8 @@ class BigFloat {
   friend BigFloat log(const BigFloat& x) { return of(mpfr_log, x); }
   friend BigFloat sin(const BigFloat& x) { return of(mpfr_sin, x); }
   friend BigFloat cos(const BigFloat& x) { return of(mpfr_cos, x); }
-  friend BigFloat floor(const BigFloat& x) { return of(mpfr_rint_floor, x); }
-  friend BigFloat nearbyint(const BigFloat& x) { return of(mpfr_rint_roundeven, x); }
+  friend BigFloat floor(const BigFloat& x) { return whole(x, MPFR_RNDD); }
+  friend BigFloat nearbyint(const BigFloat& x) { return whole(x, MPFR_RNDN); }
   friend BigFloat pow(const BigFloat& x, const BigFloat& power) {
     return of([&](mpfr_ptr y, mpfr_srcptr base,
                   mpfr_rnd_t mode) { mpfr_pow(y, base, power.value_, mode); },
@@ -74,6 +74,10 @@ class BigFloat {
     mpfr_set_d(value_, x, MPFR_RNDN);
   }
 
+  static BigFloat whole(BigFloat x, mpfr_rnd_t direction) {
+    mpfr_rint(x.value_, x.value_, direction);
+    return x;
+  }
   template <class Operation>
   static BigFloat of(Operation operation, const BigFloat& a, const BigFloat& b) {
     BigFloat result;

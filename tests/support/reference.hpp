@@ -42,6 +42,12 @@ inline Trace trace(Rng& rng, const Program& program, const std::vector<double>& 
     for (const Interval bias : layer.affine.bias) z.emplace_back(rng.pick({bias.lo, bias.hi}));
     for (const auto& term : layer.affine.terms)
       add_product(rng, *term.map, outputs[term.source], z);
+    // Even big floats round a tournament's sums, and the range of a maximum has no slack.
+    for (Index i = 0; layer.pool && i < layer.size(); ++i) {
+      z[i] = -kInfinity;
+      for (const Index member : layer.pool->window(i))
+        z[i] = std::max(z[i], outputs[layer.pool->source][member]);
+    }
     values.insert(values.end(), z.begin(), z.end());
     for (Index i = 0; i < layer.outputs(); ++i) z[i] = output_of(layer, z, i);
     if (!std::ranges::all_of(z, &BigFloat::finite)) return {};
