@@ -21,6 +21,8 @@ class Attempt {
   void conclude(Goal& goal, std::span<const Goal* const> parts) const;
 
  private:
+  friend class Proof;
+
   Scope scope_;
   Goal copy_;
   std::shared_ptr<const Goal::Ledger> ledger_;

@@ -39,6 +39,7 @@ std::vector<Goal> Proof::next_goals() {
   const auto ranges = enclosure_.ranges();
   std::vector<Goal> goals;
   batch_.clear();
+  if (resumed_) return next_resumed_goals();
   for (Case& next : stream_.next()) {
     batch_.push_back(std::make_shared<Case>(std::move(next)));
     goals.push_back(Goal(program_, ledger_, batch_.back(), {ranges.begin(), ranges.end()}));

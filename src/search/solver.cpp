@@ -7,6 +7,7 @@
 #include "search/escalation.hpp"
 #include "search/input_search.hpp"
 #include "search/papers.hpp"
+#include "search/relay.hpp"
 #include "search/session.hpp"
 
 namespace cinch {
@@ -15,10 +16,11 @@ namespace {
 /// Runs the chosen method on one batch of cases after another.
 class Solver {
  public:
-  Solver(Session& session, bool may_split_inputs)
-      : session_(session), method_(session.options.method), may_split_inputs_(may_split_inputs) {}
+  Solver(Session& session, const Approach& approach)
+      : session_(session), method_(session.options.method), approach_(approach) {}
 
   void run() {
+    if (approach_.relay != nullptr) approach_.relay->begin(session_);
     const Program& program = session_.proof.program();
     session_.monitor.log("simplified to {} layers, {} neurons and {} multiplications",
                          program.layers() - 1, program.neurons() - program.inputs(),
@@ -32,6 +34,7 @@ class Solver {
       }
       if (session_.roots.size() > first) solve_batch(first);
     }
+    if (approach_.relay != nullptr) approach_.relay->leave(session_);
   }
 
  private:
@@ -49,7 +52,7 @@ class Solver {
     }
     if (branches()) {
       const bool by_inputs =
-          may_split_inputs_ &&
+          approach_.may_split_inputs &&
           std::ranges::all_of(roots | std::views::drop(first), suits_input_search, &Root::goal);
       session_.monitor.log(
           "any branching is on {}",
@@ -72,6 +75,7 @@ class Solver {
       session_.branch(search, [] { return true; });
       for (std::size_t i = 0; i < attempts.size(); ++i)
         attempts[i].conclude(session_.roots[first + i].goal);
+      if (approach_.relay != nullptr) approach_.relay->leave(session_, attempts, &search);
     });
   }
 
@@ -99,7 +103,7 @@ class Solver {
 
   Session& session_;
   Method method_;
-  bool may_split_inputs_;
+  const Approach& approach_;
 };
 
 /// Users deploy the model's own precision, so a proof never stands against a run at the centre.
@@ -148,7 +152,7 @@ Result solve(const Graph& graph, const Query& query, const Options& options, Run
     return {.verdict = Verdict::unsat};
   }
   Session session(graph, query, *hull, options, runtime, approach.general);
-  Solver(session, approach.may_split_inputs).run();
+  Solver(session, approach).run();
   return conclude(session, graph.precision);
 }
 

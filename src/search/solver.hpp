@@ -7,10 +7,14 @@
 
 namespace cinch {
 
+class Relay;
+
 struct Approach {
   bool may_split_inputs = true;
   /// The program of `simplify(graph)`, which queries about outputs alone can share. Optional.
   const Program* general = nullptr;
+  /// Optional. With one, the verdict is about the part of the query that it starts from.
+  Relay* relay = nullptr;
 };
 
 /// Decides a query whose variables are the graph's and whose inputs are all bounded.
