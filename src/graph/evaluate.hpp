@@ -25,7 +25,11 @@ struct NodeEvaluator {
     }
   }
   void operator()(const Product& node) const {
-    for (Index i = 0; i < out.size(); ++i) out[i] = values[node.left][i] * values[node.right][i];
+    for (Index i = 0; i < out.size(); ++i) {
+      const T& left = values[node.left][i];
+      const T& right = values[node.right][i];
+      out[i] = node.response ? node.response->at(i, left, right) : left * right;
+    }
   }
   void operator()(const Maximum& node) const {
     const std::vector<T>& source = values[node.source];

@@ -29,10 +29,27 @@ struct Elementwise {
   std::vector<Activation> functions;  ///< One for all elements, or one for each.
 };
 
+/// How an activation f responds when its argument z moves by d: `f(z + d) - f(z)` or, if
+/// infinitesimal, `f'(z) * d`. Either is the product of d and a slope of f.
+struct Response {
+  std::vector<Activation> functions;  ///< One for all elements, or one for each.
+  bool infinitesimal = false;
+
+  [[nodiscard]] const Activation& function(Index i) const {
+    return functions[functions.size() == 1 ? 0 : i];
+  }
+  template <class T>
+  [[nodiscard]] T at(Index i, const T& z, const T& d) const {
+    if (infinitesimal) return tangent(function(i), z).second * d;
+    return activate(function(i), T(z + d)) - activate(function(i), z);
+  }
+};
+
 /// The elementwise product of two nodes of equal size.
 struct Product {
   Index left;
   Index right;
+  std::shared_ptr<const Response> response;  ///< If set, it takes the place of multiplication.
 };
 
 /// Element i is the largest of the source's elements `members[starts[i] .. starts[i + 1])`.

@@ -20,6 +20,7 @@ struct Layer {
   bool products = false;
   /// Set if the values are also known to be these maxima of an earlier layer's outputs.
   std::optional<Maximum> pool;
+  std::shared_ptr<const Response> response;  ///< That of the products, if they have one.
 
   [[nodiscard]] Index size() const { return static_cast<Index>(affine.bias.size()); }
   [[nodiscard]] Index outputs() const { return products ? size() / 2 : size(); }
