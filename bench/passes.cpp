@@ -64,7 +64,7 @@ double backward_rate(const Goal& goal, const Enclosure& enclosure, int threads) 
 
 void run(const char* model, const char* property) {
   const Graph graph = read_onnx(model);
-  const Query query = read_vnnlib(property);
+  const Query query = read_vnnlib(property).query;
   Proof proof(graph, query, input_hull(query).value());
   std::vector<Goal> goals = proof.next_goals();
   Enclosure enclosure;

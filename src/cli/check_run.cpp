@@ -39,7 +39,7 @@ std::string to_json(const Check& check) {
     std::vector<std::string> parts;
     parts.reserve(values.size());
     for (const auto& [name, value] : values)
-      parts.push_back(fmt::format(R"("{}":{})", name, json_number(value)));
+      parts.push_back(fmt::format("{}:{}", json_string(name), json_number(value)));
     failures.push_back(fmt::format(R"({{"line":{},"assertion":{},"values":{{{}}}}})", line,
                                    json_string(assertion), fmt::join(parts, ",")));
   }

@@ -24,19 +24,17 @@ struct Findings {
 
 Findings examine(const InspectRequest& request) {
   Findings findings;
-  Graph graph;
   try {
-    graph = read_graph(request.model, &findings.outline);
+    findings.precision = read_graph(request.model, &findings.outline).precision;
   } catch (const Error&) {
     if (findings.outline.unsupported.empty()) throw;
     return findings;
   }
-  findings.precision = graph.precision;
   if (request.property.empty()) return findings;
-  const Query query = read_query(request.property, graph, request.model.path);
+  const Instance instance = read_instance(request.model, request.property);
   Runtime runtime(request.threads);
-  findings.property = summarise(query);
-  findings.prospect = survey(graph, query, runtime);
+  findings.property = summarise(instance.query);
+  findings.prospect = survey(instance.graph, instance.query, runtime);
   return findings;
 }
 
@@ -51,7 +49,6 @@ std::string shape_of(const Outline::Tensor& tensor, const char* unknown) {
 }
 
 std::string region_in_words(const PropertySummary& summary) {
-  constexpr std::size_t kSidesNamed = 10;
   const std::vector<Interval>& box = summary.box;
   std::vector<std::string> lines;
   Interval values = box[0];
@@ -59,10 +56,11 @@ std::string region_in_words(const PropertySummary& summary) {
   for (const Interval side : box) {
     values = hull(values, side);
     widest = std::max(widest, side.width());
-    if (box.size() > kSidesNamed) continue;
-    lines.push_back(
-        is_fixed(side) ? fmt::format("X_{} = {:.15g}", lines.size(), side.centre())
-                       : fmt::format("{:.15g} <= X_{} <= {:.15g}", side.lo, lines.size(), side.hi));
+    if (summary.inputs.empty()) continue;
+    const std::string& name = summary.inputs[lines.size()];
+    lines.push_back(is_fixed(side)
+                        ? fmt::format("{} = {:.15g}", name, side.centre())
+                        : fmt::format("{:.15g} <= {} <= {:.15g}", side.lo, name, side.hi));
   }
   if (!lines.empty()) return fmt::to_string(fmt::join(lines, "\n"));
   return fmt::format("a box within {:.6g} to {:.6g}, whose widest side is {:.6g}", values.lo,

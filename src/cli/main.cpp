@@ -9,6 +9,8 @@ namespace {
 int run(int argc, char** argv) {
   CLI::App app("Cinch proves properties of neural networks, or finds counterexamples.", "cinch");
   app.set_version_flag("--version", "cinch " CINCH_VERSION);
+  app.add_flag_callback(
+      "--name", [] { throw CLI::CallForVersion("Cinch", 0); }, "Print the solver's name and exit");
   app.require_subcommand(0, 1);
   app.get_formatter()->enable_footer_formatting(false);
   cinch::cli::add_verify_command(app);
@@ -16,6 +18,7 @@ int run(int argc, char** argv) {
   cinch::cli::add_tighten_command(app);
   cinch::cli::add_bounds_command(app);
   cinch::cli::add_hull_command(app);
+  cinch::cli::add_supports_command(app);
   try {
     app.parse(argc, argv);
     // Checked here, since CLI11 would report a mistyped command as a missing one.

@@ -34,7 +34,7 @@ inline void add_model(CLI::App& command, ModelFile& model) {
 }
 
 inline CLI::Option* add_property(CLI::App& command, std::string& property) {
-  return command.add_option("PROPERTY", property, "VNN-LIB 1.0 property, plain or gzip")
+  return command.add_option("PROPERTY", property, "VNN-LIB property, plain or gzip")
       ->required()
       ->type_name("");
 }

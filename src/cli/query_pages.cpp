@@ -10,6 +10,7 @@
 #include "cli/inspect_run.hpp"
 #include "cli/report.hpp"
 #include "graph/evaluate.hpp"
+#include "search/answer.hpp"
 
 namespace cinch::cli {
 namespace {
@@ -43,15 +44,21 @@ void add_weights(Provenance& provenance, const Options& options) {
 
 }  // namespace
 
-VerifyPage::Subject::Subject(const Graph& graph, const Query& query)
-    : property(summarise(query)), shape(picture_shape(graph.input_shape, Layout::chw)) {
+VerifyPage::Subject::Subject(const Instance& instance) : property(summarise(instance.query)) {
+  names = [declared = instance.declared, numbered = Query{instance.query.inputs}](Index variable) {
+    return declared ? declared_name(*declared, variable) : variable_name(numbered, variable);
+  };
+  if (property.box.empty()) return;
   for (const Interval side : property.box) centre.inputs.push_back(side.centre());
-  if (!centre.inputs.empty()) centre.outputs = run_model(graph, centre.inputs);
+  centre.outputs = run_model(instance.graph, centre.inputs);
+  centre = as_declared(instance, centre);
+  if (centre.inputs.size() == instance.query.inputs)
+    shape = picture_shape(instance.graph.input_shape, Layout::chw);
 }
 
-VerifyPage::VerifyPage(const ModelFile& model, const std::string& property,
+VerifyPage::VerifyPage(std::span<const NamedModel> models, const std::string& property,
                        const Options& options) {
-  provenance_.add_model(model);
+  for (const NamedModel& model : models) provenance_.add_model(model.file);
   provenance_.add_file("Property", property);
   add_weights(provenance_, options);
   provenance_.add_limits("Time limit", options.timeout, options.threads);
@@ -71,15 +78,15 @@ void VerifyPage::add_point(Page& page, const Point& point, const char* name) con
                    {*subject_->shape, centre.inputs, point.inputs, "centre of the region", name});
   }
   std::vector<Page::Row> rows;
-  const auto list = [&](char letter, std::span<const double> before,
+  const auto list = [&](std::size_t first, std::span<const double> before,
                         std::span<const double> after) {
     for (std::size_t i = 0; i < std::min(after.size(), kMostRows); ++i) {
-      rows.push_back({fmt::format("{}_{}", letter, i), fmt::format("{:.9g}", before[i]),
-                      fmt::format("{:.9g}", after[i])});
+      rows.push_back({subject_->names(static_cast<Index>(first + i)),
+                      fmt::format("{:.9g}", before[i]), fmt::format("{:.9g}", after[i])});
     }
   };
-  if (!subject_->shape) list('X', centre.inputs, point.inputs);
-  list('Y', centre.outputs, point.outputs);
+  if (!subject_->shape) list(0, centre.inputs, point.inputs);
+  list(centre.inputs.size(), centre.outputs, point.outputs);
   page.table(
       {"variable",
        subject_->property.regions > 1 ? "centre of the first region" : "centre of the region",

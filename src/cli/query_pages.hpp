@@ -9,6 +9,7 @@
 #include "cli/pages.hpp"
 #include "html/chart.hpp"
 #include "jobs/inspect.hpp"
+#include "search/instance.hpp"
 
 namespace cinch::cli {
 
@@ -17,15 +18,17 @@ class VerifyPage {
  public:
   /// The property, and the network at the centre of its first region.
   struct Subject {
-    Subject(const Graph& graph, const Query& query);
+    explicit Subject(const Instance& instance);
 
     PropertySummary property;
     std::optional<ImageShape> shape;
     Point centre;
+    std::function<std::string(Index)> names;  ///< Of its inputs, and then its outputs.
   };
 
   /// Hashes the files.
-  VerifyPage(const ModelFile& model, const std::string& property, const Options& options);
+  VerifyPage(std::span<const NamedModel> models, const std::string& property,
+             const Options& options);
 
   void set(Subject subject) { subject_ = std::move(subject); }
   void note(const Progress& progress, double seconds);

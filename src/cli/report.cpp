@@ -79,6 +79,13 @@ Json as_json(std::span<const WeightTensor> tensors) {
   return list;
 }
 
+Json as_json(std::span<const Assigned> tensors) {
+  Json list;
+  for (const auto& [name, type, shape, values] : tensors)
+    list.push_back({{"name", name}, {"type", type}, {"shape", shape}, {"values", values}});
+  return list;
+}
+
 /// A name from the model need not be UTF-8.
 std::string line_of(const Json& object) {
   return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
@@ -142,7 +149,7 @@ std::string summary(const Result& result) {
   return verdict_in_words(result) + describe(result.merged_layers);
 }
 
-std::string to_json(const Result& result) {
+std::string to_json(const Answer& result) {
   const Progress& progress = result.progress;
   const Json object{
       {"verdict", verdict_name(result.verdict)},
@@ -150,6 +157,7 @@ std::string to_json(const Result& result) {
       {"seconds", result.seconds},
       {"reason", result.verdict == Verdict::unknown ? Json(result.reason) : Json()},
       {"witness", or_null(result.witness)},
+      {"assignment", as_json(result.assignment)},
       {"witness_rounded", result.witness_rounded},
       {"witness_weights", result.witness ? as_json(result.witness_weights) : Json()},
       {"interval_tensors", result.interval_tensors},

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cinch/bounds.hpp"
+#include "cinch/networks.hpp"
 
 namespace cinch::cli {
 
@@ -12,7 +13,7 @@ namespace cinch::cli {
 std::string summary(const Result& result);
 
 /// One object on one line. Every field is always there, and null where it does not apply.
-std::string to_json(const Result& result);
+std::string to_json(const Answer& result);
 
 /// One line about a run in progress, with no newline.
 std::string status_line(const Progress& progress, double seconds);

@@ -66,7 +66,7 @@ class StudyRun : public Run {
   void record(SampleResult result) {
     if (result.witness && !request_.witness_folder.empty())
       write_result(witness_file(result.sample),
-                   {.verdict = Verdict::sat, .witness = result.witness});
+                   {{.verdict = Verdict::sat, .witness = result.witness}});
     const auto held = lock();
     std::vector<SampleResult>& results = report_->results;
     ++counts_.at(static_cast<std::size_t>(result.status));

@@ -9,6 +9,7 @@
 #include "cli/query_pages.hpp"
 #include "cli/report.hpp"
 #include "cli/run.hpp"
+#include "io/file.hpp"
 #include "io/result.hpp"
 #include "search/verify.hpp"
 
@@ -26,7 +27,7 @@ class VerifyRun : public Run {
  private:
   void work() override {
     if (!request_.report_file.empty()) {
-      VerifyPage page(request_.model, request_.property, request_.options);
+      VerifyPage page(request_.models, request_.property, request_.options);
       const auto held = lock();
       page_ = std::move(page);
     }
@@ -44,13 +45,13 @@ class VerifyRun : public Run {
         say(fmt::format("[{:7.3f} s] {}\n", seconds(), text));
       };
     }
-    const auto on_loaded = [this](const Graph& graph, const Query& query) {
+    const auto on_loaded = [this](const Instance& instance) {
       if (!page_) return;
-      VerifyPage::Subject subject(graph, query);
+      VerifyPage::Subject subject(instance);
       const auto held = lock();
       page_->set(std::move(subject));
     };
-    Result result = verify(request_.model, request_.property, options, on_loaded);
+    Answer result = verify_networks(request_.models, request_.property, options, on_loaded);
     result.seconds = seconds();
     const auto held = lock();
     result_ = std::move(result);
@@ -59,11 +60,14 @@ class VerifyRun : public Run {
   bool report(Ending ending) override {
     if (ending != Ending::returned) {
       const bool late = ending == Ending::timed_out;
-      result_ = {.verdict = late ? Verdict::timed_out : Verdict::unknown,
-                 .reason = late ? "" : "interrupted",
-                 .progress = result_.progress,
-                 .seconds = seconds()};
+      result_ = {{.verdict = late ? Verdict::timed_out : Verdict::unknown,
+                  .reason = late ? "" : "interrupted",
+                  .progress = result_.progress,
+                  .seconds = seconds()}};
     }
+    const bool serialises = !request_.assignments_folder.empty();
+    const bool serialised =
+        !serialises || attempt([&] { write_assignment(request_.assignments_folder, result_); });
     const bool saved = request_.result_file.empty() ||
                        attempt([&] { write_result(request_.result_file, result_); });
 
@@ -71,11 +75,11 @@ class VerifyRun : public Run {
     std::string note = summary(result_);
     if (request_.json) {
       answer = to_json(result_);
-    } else if (const auto& witness = result_.witness) {
+    } else if (const auto& witness = result_.witness; witness && !serialises) {
       std::size_t values = witness->inputs.size() + witness->outputs.size();
       for (const WeightTensor& tensor : result_.witness_weights) values += tensor.values.size();
       if (isatty(STDOUT_FILENO) == 0 || values <= kScreenfulOfValues) {
-        answer += format_witness(*witness) + format_weights(result_.witness_weights);
+        answer += format_witness(result_) + format_weights(result_.witness_weights);
       } else if (!result_.witness_weights.empty()) {
         note += "The counterexample and its weights are long: use --json or a pipe to get them.\n";
       } else if (request_.result_file.empty()) {
@@ -86,7 +90,8 @@ class VerifyRun : public Run {
     if (!as_expected())
       note += fmt::format("The verdict was expected to be {}.\n", verdict_name(*request_.expected));
     print_note(note);
-    return (request_.report_file.empty() || attempt([&] { write_page(); })) && saved && printed;
+    return (request_.report_file.empty() || attempt([&] { write_page(); })) && serialised &&
+           saved && printed;
   }
 
   void write_page() {
@@ -109,7 +114,7 @@ class VerifyRun : public Run {
 
   const VerifyRequest& request_;
   std::optional<VerifyPage> page_;
-  Result result_{.progress = {.stage = "loading"}};
+  Answer result_{{.progress = {.stage = "loading"}}};
 };
 
 }  // namespace
@@ -117,10 +122,13 @@ class VerifyRun : public Run {
 void run_verify(const VerifyRequest& request) {
   const Options& options = request.options;
   for (const std::string& output : {request.result_file, request.report_file}) {
-    check_output(output, {request.model.path, request.property, options.weights.lower,
-                          options.weights.upper, options.merging.file});
+    for (const NamedModel& model : request.models) {
+      check_output(output, {model.file.path, request.property, options.weights.lower,
+                            options.weights.upper, options.merging.file});
+    }
   }
   check_distinct(request.result_file, request.report_file);
+  if (!request.assignments_folder.empty()) make_folder(request.assignments_folder);
   VerifyRun(request).execute();
 }
 

@@ -2,16 +2,18 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "cinch/verify.hpp"
+#include "cinch/networks.hpp"
 
 namespace cinch::cli {
 
 struct VerifyRequest {
-  ModelFile model;
+  std::vector<NamedModel> models;
   std::string property;
-  std::string result_file;  ///< Empty for none; likewise the report.
+  std::string result_file;  ///< Empty for none; likewise the next two.
   std::string report_file;
+  std::string assignments_folder;
   std::optional<Verdict> expected;
   Options options;
   bool json = false;

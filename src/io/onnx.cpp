@@ -14,11 +14,14 @@ namespace cinch {
 namespace onnx_import {
 namespace {
 
-const Operator* find_operator(std::string_view type) {
-  for (const std::span<const Operator> table :
-       {activation_operators(), arithmetic_operators(), constant_operators(),
+auto operator_tables() {
+  return std::array{activation_operators(), arithmetic_operators(), constant_operators(),
         convolution_operators(), indexing_operators(), matrix_operators(), reduction_operators(),
-        reshaping_operators(), resizing_operators()}) {
+        reshaping_operators(), resizing_operators()};
+}
+
+const Operator* find_operator(std::string_view type) {
+  for (const std::span<const Operator> table : operator_tables()) {
     const auto found = std::ranges::find(table, type, &Operator::type);
     if (found != table.end()) return &*found;
   }
@@ -53,6 +56,18 @@ void check_signature(const ModelNode& node, const Operator& op) {
   }
 }
 
+/// Outputs are numbers of the model's precision.
+Tensor as_reals(const Tensor& integers, const std::string& name) {
+  constexpr std::int64_t kExact = std::int64_t{1} << std::numeric_limits<float>::digits;
+  std::vector<Interval> values;
+  for (const std::int64_t value : integers.integers()) {
+    if (value < -kExact || value > kExact)
+      fail("output '{}' holds an integer beyond the limit of {}", name, kExact);
+    values.emplace_back(static_cast<double>(value));
+  }
+  return Tensor::of_intervals(integers.shape(), std::move(values));
+}
+
 class Importer {
  public:
   Importer(Model model, Outline& outline)
@@ -71,8 +86,8 @@ class Importer {
     for (const ModelNode& node : model_.nodes) within(node.place, [&] { add(node); });
     std::vector<Tensor> outputs;
     for (const std::string& name : model_.outputs) {
-      outputs.push_back(finite_value(name));
-      if (outputs.back().is_integer()) fail("output '{}' is not float32 or float64", name);
+      const Tensor& output = finite_value(name);
+      outputs.push_back(output.is_integer() ? as_reals(output, name) : output);
     }
     complete_outline();
     Graph graph = std::move(builder_).finish(outputs, model_.precision);
@@ -141,10 +156,10 @@ std::filesystem::path folder_of(const std::filesystem::path& path) {
 
 }  // namespace
 
-Model read_model(const ModelFile& file) {
+Model read_model(const ModelFile& file, const Wanted& wanted) {
   std::string bytes = file.bytes ? *file.bytes : read_file(file.path);
   return within_file(file.path, [&] {
-    return parse_model(std::move(bytes), file.bytes ? "" : folder_of(file.path));
+    return parse_model(std::move(bytes), file.bytes ? "" : folder_of(file.path), wanted);
   });
 }
 
@@ -159,6 +174,15 @@ Graph import_model(Model model, const std::filesystem::path& path, Outline* outl
 
 Graph read_onnx(const ModelFile& file, Outline* outline) {
   return onnx_import::import_model(onnx_import::read_model(file), file.path, outline);
+}
+
+std::vector<std::string_view> onnx_operators() {
+  std::vector<std::string_view> names;
+  for (const auto table : onnx_import::operator_tables()) {
+    for (const onnx_import::Operator& op : table) names.push_back(op.type);
+  }
+  std::ranges::sort(names);
+  return names;
 }
 
 std::string read_self_contained(const std::filesystem::path& path) {

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <optional>
+#include <string_view>
+#include <vector>
 
 #include "cinch/model.hpp"
 #include "graph/graph.hpp"
@@ -16,6 +18,9 @@ namespace cinch {
 /// Throws `Error` for a model that is malformed or unsupported.
 /// `outline` is filled in as far as the reading came.
 Graph read_onnx(const ModelFile& file, Outline* outline = nullptr);
+
+/// Those that `read_onnx` supports, sorted.
+std::vector<std::string_view> onnx_operators();
 
 /// If the model's one output is a softmax over all its elements, the graph of that one's input.
 std::optional<Graph> read_logits(const ModelFile& file);

@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "io/file.hpp"
+#include "io/onnx/tensor_file.hpp"
 
 namespace cinch {
 
@@ -15,16 +16,22 @@ std::string_view verdict_name(Verdict verdict) {
   return kNames.at(static_cast<std::size_t>(verdict));
 }
 
-std::string format_witness(const Point& witness) {
-  std::string text = "(";
+std::string format_witness(const Answer& answer) {
+  std::string text;
+  for (const auto& [name, type, shape, values] : answer.assignment) {
+    fmt::format_to(std::back_inserter(text), "{} {} [{}]\n{}\n", name, type, fmt::join(shape, ","),
+                   fmt::join(values, "\n"));
+  }
+  if (!text.empty() || !answer.witness) return text;
+  text = "(";
   const auto list = [&](char letter, const std::vector<double>& values) {
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (text.size() > 1) text += '\n';
       fmt::format_to(std::back_inserter(text), "({}_{} {})", letter, i, values[i]);
     }
   };
-  list('X', witness.inputs);
-  list('Y', witness.outputs);
+  list('X', answer.witness->inputs);
+  list('Y', answer.witness->outputs);
   return text + ")\n";
 }
 
@@ -35,11 +42,21 @@ std::string format_weights(std::span<const WeightTensor> tensors) {
   return text.empty() ? text : "(weights" + text + ")\n";
 }
 
-void write_result(const std::filesystem::path& path, const Result& result) {
-  std::string text(result.verdict == Verdict::timed_out ? "timeout" : verdict_name(result.verdict));
-  text += '\n';
-  if (result.witness) text += format_witness(*result.witness);
-  write_file(path, text);
+void write_result(const std::filesystem::path& path, const Answer& answer) {
+  const bool late = answer.verdict == Verdict::timed_out;
+  write_file(path, fmt::format("{}\n{}", late ? "timeout" : verdict_name(answer.verdict),
+                               format_witness(answer)));
+}
+
+void write_assignment(const std::filesystem::path& folder, const Answer& answer) {
+  const auto write = [&](const Assigned& tensor) {
+    write_file(folder / (tensor.name + ".pb"), serialise(tensor));
+  };
+  for (const Assigned& tensor : answer.assignment) write(tensor);
+  if (!answer.assignment.empty() || !answer.witness) return;
+  const auto& [inputs, outputs] = *answer.witness;
+  write({"X", "real", {std::ssize(inputs)}, inputs});
+  write({"Y", "real", {std::ssize(outputs)}, outputs});
 }
 
 void write_error_result(const std::filesystem::path& path) { write_file(path, "error\n"); }

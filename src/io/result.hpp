@@ -5,21 +5,25 @@
 #include <string>
 #include <string_view>
 
-#include "cinch/verify.hpp"
+#include "cinch/networks.hpp"
 
 namespace cinch {
 
 /// `sat`, `unsat`, `unknown` or `timed-out`.
 std::string_view verdict_name(Verdict verdict);
 
-/// A witness as VNN-COMP lists it: every input, then every output, in digits that round-trip.
-std::string format_witness(const Point& witness);
+/// The witness as VNN-COMP lists it, in digits that round-trip: every input and then every output
+/// or, for VNN-LIB 2.0, every tensor under its declaration. Nothing if there is none.
+std::string format_witness(const Answer& answer);
 
 /// `(weights ("name" (shape) values) ...)`, with a line for each tensor; nothing if there is none.
 std::string format_weights(std::span<const WeightTensor> tensors);
 
 /// Writes the VNN-COMP result file atomically. Throws `Error` if it cannot.
-void write_result(const std::filesystem::path& path, const Result& result);
+void write_result(const std::filesystem::path& path, const Answer& answer);
+
+/// Writes `NAME.pb` for each tensor of the witness. For VNN-LIB 1.0, those are `X` and `Y`, flat.
+void write_assignment(const std::filesystem::path& folder, const Answer& answer);
 
 /// The same for a run that ended in an error, so that no earlier verdict is left standing.
 void write_error_result(const std::filesystem::path& path);

@@ -14,17 +14,27 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-enum class Kind : std::uint8_t { word, space, parenthesis, comment };
+enum class Kind : std::uint8_t { word, bracket, space, parenthesis, comment };
 
 constexpr auto kKinds = [] {
   std::array<Kind, 256> kinds{};
   for (const unsigned char c : std::string_view(" \t\n\v\f\r")) kinds[c] = Kind::space;
   kinds['('] = kinds[')'] = Kind::parenthesis;
+  kinds['['] = kinds[']'] = kinds[','] = Kind::bracket;
   kinds[';'] = Kind::comment;
   return kinds;
 }();
 
 Kind kind(char c) { return kKinds[static_cast<unsigned char>(c)]; }
+
+/// Just past the closing quote or, without one, past the opening one.
+const char* end_of_string(const char* first, const char* end) {
+  for (const char* at = first + 1; at != end; ++at) {
+    if (*at == '"') return at + 1;
+    if (*at == '\\' && at + 1 != end) ++at;
+  }
+  return first + 1;
+}
 
 }  // namespace
 
@@ -48,7 +58,12 @@ std::string_view Tokens::next() {
     }
   }
   const char* last = first;
-  while (last != end && kind(*last) == Kind::word) ++last;
+  if (tensors_ && first != end && *first == '"') {
+    last = end_of_string(first, end);
+  } else {
+    const Kind widest = tensors_ ? Kind::word : Kind::bracket;
+    while (last != end && kind(*last) <= widest) ++last;
+  }
   if (last == first && last != end) ++last;
   return std::exchange(ahead_, std::string_view(first, last));
 }

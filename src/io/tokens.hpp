@@ -16,6 +16,8 @@ class Tokens {
   /// The token that `next` will return. It is empty at the end of the text.
   [[nodiscard]] std::string_view peek() const { return ahead_; }
   std::string_view next();
+  /// After the token ahead, brackets and commas are tokens too, and so is a string in quotes.
+  void allow_tensors() { tensors_ = true; }
 
   /// Throws an `Error` that names the file and the line of `token`.
   [[noreturn]] void fail(std::string_view token, std::string_view cause) const;
@@ -26,6 +28,7 @@ class Tokens {
   std::string name_;
   std::string_view text_;
   std::string_view ahead_;
+  bool tensors_ = false;
 };
 
 /// That of the line on which the text ends, counted from 1.

@@ -5,12 +5,12 @@
 #include <string_view>
 #include <vector>
 
-#include "query/query.hpp"
+#include "query/property.hpp"
 
 namespace cinch {
 
-/// Reads a VNN-LIB 1.0 property, in one pass. Throws `Error`, naming the file, line and cause.
-Query read_vnnlib(const std::filesystem::path& path);
+/// Reads VNN-LIB 1.0 or 2.0, in one pass. Throws `Error`, naming the file, line and cause.
+Property read_vnnlib(const std::filesystem::path& path);
 
 /// Where an `assert` starts in the text, and the sizes of the formula's lists after it.
 struct Assertion {
@@ -21,7 +21,7 @@ struct Assertion {
 };
 
 /// The same for text in memory, which messages call `name`. It can also list the assertions.
-Query parse_vnnlib(std::string name, std::string_view text,
+Property parse_vnnlib(std::string name, std::string_view text,
                    std::vector<Assertion>* assertions = nullptr);
 
 }  // namespace cinch

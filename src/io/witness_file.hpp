@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "numeric/index.hpp"
+#include "query/property.hpp"
 
 namespace cinch {
 
@@ -17,5 +17,8 @@ struct StatedWitness {
 /// Reads a VNN-COMP result file for VNN-LIB 1.0: `sat`, then pairs such as `(X_0 0.5)` in any
 /// order. Throws `Error` if it holds another verdict, misses an input or names an unknown variable.
 StatedWitness read_witness(const std::filesystem::path& path, Index inputs, Index outputs);
+
+/// The same for VNN-LIB 2.0: `sat`, then each declared tensor's name, type, shape and values.
+StatedWitness read_assignment(const std::filesystem::path& path, const Property& property);
 
 }  // namespace cinch

@@ -7,12 +7,11 @@
 
 #include "graph/evaluate.hpp"
 #include "io/file.hpp"
-#include "io/model.hpp"
 #include "io/tokens.hpp"
 #include "io/vnnlib.hpp"
 #include "io/witness_file.hpp"
 #include "query/satisfy.hpp"
-#include "search/instance.hpp"
+#include "search/answer.hpp"
 
 namespace cinch {
 namespace {
@@ -62,11 +61,8 @@ std::vector<std::pair<std::string, double>> values_in(const Query& part, const P
   std::vector<std::pair<std::string, double>> values;
   for (const Index id : variables) {
     if (values.size() == kMostValues) break;
-    if (id < part.inputs) {
-      values.emplace_back(fmt::format("X_{}", id), point.inputs[id]);
-    } else {
-      values.emplace_back(fmt::format("Y_{}", id - part.inputs), point.outputs[id - part.inputs]);
-    }
+    values.emplace_back(variable_name(part, id),
+                        id < part.inputs ? point.inputs[id] : point.outputs[id - part.inputs]);
   }
   return values;
 }
@@ -75,7 +71,8 @@ std::vector<Check::Failure> failures_of(const Query& query, std::span<const Asse
                                         std::string_view text, const Point& point,
                                         Precision precision) {
   const Formula& whole = query.formula;
-  Query part{query.inputs, query.outputs, query.forms};
+  Query part{
+      .inputs = query.inputs, .outputs = query.outputs, .forms = query.forms, .names = query.names};
   std::vector<Check::Failure> failures;
   Assertion before;
   for (const Assertion& assertion : assertions) {
@@ -98,28 +95,34 @@ std::vector<Check::Failure> failures_of(const Query& query, std::span<const Asse
 
 Check check_witness(const ModelFile& model, const std::filesystem::path& property,
                     const std::filesystem::path& result) {
-  const Graph graph = read_graph(model);
   const std::string text = read_file(property);
   std::vector<Assertion> assertions;
-  const Query query = parse_vnnlib(property.string(), text, &assertions);
-  require_match(query, property, graph, model.path);
-  const StatedWitness stated = read_witness(result, query.inputs, query.outputs);
+  const NamedModel only{.file = model};
+  // With no input shared, the formula keeps its layout, and declared variables their numbers.
+  const Instance instance = attach(parse_vnnlib(property.string(), text, &assertions), property,
+                                   {&only, 1}, Sharing::none);
+  const Graph& graph = instance.graph;
+  const Query& query = instance.query;
+  const StatedWitness stated = instance.declared
+                                   ? read_assignment(result, *instance.declared)
+                                   : read_witness(result, query.inputs, query.outputs);
 
   const bool single = graph.precision == Precision::float32;
   Check check{.arithmetic = single ? Arithmetic::float32 : Arithmetic::float64};
-  auto& [inputs, outputs] = check.point;
+  Point point;
+  auto& [inputs, outputs] = point;
   for (const double input : stated.inputs)
     inputs.push_back(single ? static_cast<float>(input) : input);
   outputs = run_model(graph, inputs);
-  for (std::size_t j = 0; j < outputs.size(); ++j) {
+  check.point = as_declared(instance, point);
+  for (std::size_t j = 0; j < stated.outputs.size(); ++j) {
     if (!stated.outputs[j]) continue;
     check.output_difference =
         std::max(std::abs(*stated.outputs[j] - outputs[j]), check.output_difference.value_or(0));
   }
 
   const auto holds = [&](const Query& asked) {
-    return satisfies(asked, check.point.inputs, check.point.outputs, graph.precision) !=
-           Satisfaction::no;
+    return satisfies(asked, point.inputs, point.outputs, graph.precision) != Satisfaction::no;
   };
   if (holds(query)) return check;
   Query loose = query;
@@ -127,7 +130,7 @@ Check check_witness(const ModelFile& model, const std::filesystem::path& propert
   const bool borderline = holds(loose);
   check.outcome = borderline ? Check::Outcome::borderline : Check::Outcome::invalid;
   check.failures =
-      failures_of(borderline ? query : loose, assertions, text, check.point, graph.precision);
+      failures_of(borderline ? query : loose, assertions, text, point, graph.precision);
   return check;
 }
 

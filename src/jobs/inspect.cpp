@@ -33,8 +33,8 @@ std::optional<std::string> ranking_claim(const Query& query, std::span<const Cla
   const std::set<Index>& one = greatest ? falling : rising;
   const std::set<Index>& others = greatest ? rising : falling;
   if (one.size() != 1 || others.size() + 1 != query.outputs) return std::nullopt;
-  return fmt::format("Y_{} is the {} output{}", *one.begin(), greatest ? "greatest" : "least",
-                     strict ? ", or level with it" : "");
+  return fmt::format("{} is the {} output{}", variable_name(query, query.inputs + *one.begin()),
+                     greatest ? "greatest" : "least", strict ? ", or level with it" : "");
 }
 
 std::optional<Goal> first_open_goal(Proof& proof, const Deadline& deadline) {
@@ -51,7 +51,10 @@ std::optional<Goal> first_open_goal(Proof& proof, const Deadline& deadline) {
 PropertySummary summarise(const Query& query) {
   constexpr std::size_t kClausesNamed = 10;
   constexpr int kMostBatches = 16;
+  constexpr Index kInputsNamed = 10;
   PropertySummary summary;
+  for (Index i = 0; i < query.inputs && query.inputs <= kInputsNamed; ++i)
+    summary.inputs.push_back(variable_name(query, i));
   CaseStream stream(query, {});
   for (int batch = 0; batch < kMostBatches && !stream.done(); ++batch) {
     for (const Case& found : stream.next()) {

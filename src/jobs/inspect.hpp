@@ -17,6 +17,7 @@ struct PropertySummary {
   std::size_t clauses = 0;
   bool complete = true;                    ///< If not, there are more than were counted.
   std::vector<Interval> box;               ///< The first region. Empty if there is none.
+  std::vector<std::string> inputs;         ///< Their names, if they are few.
   std::size_t free_inputs = 0;             ///< Of that box.
   std::vector<std::string> first_clauses;  ///< A few of that region's.
   /// Such as "Y_3 is the greatest output", if the clauses have so short a negation.

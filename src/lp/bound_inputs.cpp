@@ -68,10 +68,11 @@ class Deriver {
   std::vector<Atom> atoms_;
 };
 
-[[noreturn]] void report_unbounded(std::span<const Interval> hull) {
+[[noreturn]] void report_unbounded(const Query& query, std::span<const Interval> hull) {
   const auto side = std::ranges::find_if_not(hull, &Interval::finite);
   const char* which = std::isinf(side->lo) ? "lower" : "upper";
-  throw Error(fmt::format("X_{} has no {} bound", side - hull.begin(),
+  throw Error(fmt::format("{} has no {} bound",
+                          variable_name(query, static_cast<Index>(side - hull.begin())),
                           *side == Interval::whole() ? "lower or upper" : which));
 }
 
@@ -83,7 +84,7 @@ void bound_inputs(Query& query) {
   while (const auto hull = input_hull(query)) {
     const std::size_t open = open_sides(*hull);
     if (open == 0) return;
-    if (open >= open_before) report_unbounded(*hull);
+    if (open >= open_before) report_unbounded(query, *hull);
     open_before = open;
     Deriver(query, *hull).visit(query.formula, true);
   }

@@ -58,11 +58,15 @@ Query QueryBuilder::finish(Index inputs, Index outputs, Formula formula) && {
   Query query{inputs, outputs, std::vector<LinearForm>(forms_.size()), std::move(formula)};
   for (const auto& [form, index] : forms_) {
     query.forms[index] = form;
-    for (Term& term : query.forms[index].terms) {
-      if (term.variable >= kFirstOutput) term.variable = term.variable - kFirstOutput + inputs;
-    }
+    number(query.forms[index].terms, inputs);
   }
   return query;
+}
+
+void QueryBuilder::number(std::span<Term> terms, Index inputs) {
+  for (Term& term : terms) {
+    if (term.variable >= kFirstOutput) term.variable = term.variable - kFirstOutput + inputs;
+  }
 }
 
 void add_choice(Formula& into, Formula::Choice choice) {

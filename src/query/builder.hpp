@@ -25,6 +25,8 @@ class QueryBuilder {
   [[nodiscard]] bool compare(Formula& into, const Sum& small, const Sum& large, bool strict);
 
   Query finish(Index inputs, Index outputs, Formula formula) &&;
+  /// Gives the outputs among the terms their final numbers.
+  static void number(std::span<LinearForm::Term> terms, Index inputs);
 
  private:
   void subtract(const Sum& left, const Sum& right);

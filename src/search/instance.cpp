@@ -2,57 +2,102 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cinch/error.hpp"
 #include "io/model.hpp"
+#include "io/networks.hpp"
 #include "io/vnnlib.hpp"
 #include "lp/bound_inputs.hpp"
 #include "query/region.hpp"
 
 namespace cinch {
-
 namespace {
 
-/// Bounds the inputs, and checks the sizes against the graph's.
-Query fitted(Query query, const std::filesystem::path& property, const Graph& graph,
-             const std::filesystem::path& model) {
-  try {
-    bound_inputs(query);
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", property.string(), error.what()));
-  }
-  require_match(query, property, graph, model);
-  return query;
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail(const fs::path& property, std::string_view cause) {
+  throw Error(fmt::format("{}: {}", property.string(), cause));
 }
 
-}  // namespace
-
-void require_match(const Query& query, const std::filesystem::path& property, const Graph& graph,
-                   const std::filesystem::path& model) {
+void require_match(const Query& query, const fs::path& property, const Graph& graph,
+                   const fs::path& model) {
   const auto require_equal = [&](Index declared, Index actual, const char* what) {
     if (declared == actual) return;
-    throw Error(fmt::format("{}: the property declares {} {}, but the network in {} has {}",
-                            property.string(), declared, what, model.string(), actual));
+    fail(property, fmt::format("the property declares {} {}, but the network in {} has {}",
+                               declared, what, model.string(), actual));
   };
   require_equal(query.inputs, graph.input_size(), "inputs");
   require_equal(query.outputs, graph.output_size(), "outputs");
 }
 
-Query read_query(const std::filesystem::path& property, const Graph& graph,
-                 const std::filesystem::path& model) {
-  return fitted(read_vnnlib(property), property, graph, model);
+/// A joined variable takes the name of the first that it stands for.
+auto names_for(std::shared_ptr<const Property> declared, std::span<const Index> variables) {
+  auto origins = std::make_shared<std::vector<Index>>(variables.size());
+  for (auto i = static_cast<Index>(variables.size()); i-- > 0;) (*origins)[variables[i]] = i;
+  return [declared = std::move(declared), origins](Index variable) {
+    return declared_name(*declared, (*origins)[variable]);
+  };
 }
 
-Query read_region(const std::filesystem::path& property, const Graph& graph,
-                  const std::filesystem::path& model) {
-  Query region = region_of(read_vnnlib(property));
-  region.outputs = graph.output_size();
-  return fitted(std::move(region), property, graph, model);
+bool computes_on_inputs(const Property& property) {
+  const auto over_inputs = [&](const Computed::Operand& factor) {
+    return std::ranges::all_of(
+        factor.terms, [&](const auto& term) { return term.variable < property.query.inputs; });
+  };
+  return std::ranges::any_of(property.computed, [&](const Computed& computed) {
+    return std::ranges::all_of(computed.factors, over_inputs);
+  });
 }
 
-Instance read_instance(const ModelFile& model, const std::filesystem::path& property) {
-  Instance instance{read_graph(model)};
-  instance.query = read_query(property, instance.graph, model.path);
+}  // namespace
+
+Instance attach(Property property, const fs::path& path, std::span<const NamedModel> models,
+                Sharing sharing) {
+  if (property.networks.empty()) {
+    if (models.size() != 1)
+      fail(path, fmt::format("VNN-LIB 1.0 is about one model, but {} are given", models.size()));
+    Instance instance{{read_graph(models[0].file), std::move(property.query)}};
+    require_match(instance.query, path, instance.graph, models[0].file.path);
+    return instance;
+  }
+  std::vector<Graph> graphs = read_networks(property, path, models);
+  Instance instance;
+  try {
+    instance = {join(property, std::move(graphs), sharing)};
+  } catch (const Error& error) {
+    fail(path, error.what());
+  }
+  property.query = {property.query.inputs, property.query.outputs};
+  instance.declared = std::make_shared<const Property>(std::move(property));
+  instance.query.names = names_for(instance.declared, instance.variables);
   return instance;
+}
+
+void bound_inputs(Query& query, const fs::path& property) {
+  try {
+    bound_inputs(query);
+  } catch (const Error& error) {
+    fail(property, error.what());
+  }
+}
+
+Instance read_instance(const ModelFile& model, const fs::path& property) {
+  const NamedModel only{.file = model};
+  Instance instance = attach(read_vnnlib(property), property, {&only, 1}, Sharing::none);
+  bound_inputs(instance.query, property);
+  return instance;
+}
+
+Query read_region(const fs::path& property, const Graph& graph, const fs::path& model) {
+  const Property stated = read_vnnlib(property);
+  if (stated.networks.size() > 1 || computes_on_inputs(stated))
+    fail(property, "a region has one network, and no product or rounded operation on its inputs");
+  Query region = region_of(stated.query);
+  region.outputs = graph.output_size();
+  require_match(region, property, graph, model);
+  bound_inputs(region, property);
+  return region;
 }
 
 }  // namespace cinch

@@ -1,30 +1,38 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
+#include <span>
 
-#include "cinch/model.hpp"
-#include "graph/graph.hpp"
-#include "query/query.hpp"
+#include "cinch/networks.hpp"
+#include "query/join.hpp"
 
 namespace cinch {
 
-/// A network, and a query whose variables are the network's and whose inputs are all bounded.
-struct Instance {
-  Graph graph;
-  Query query;
+/// A graph, and a query whose variables are the graph's.
+struct Instance : Joined {
+  /// The declarations of a VNN-LIB 2.0 property, with no formula. Without them, only the graph and
+  /// the query are set.
+  std::shared_ptr<const Property> declared;
+
+  /// The type of the query overrides what was asked.
+  [[nodiscard]] Semantics semantics(Semantics asked) const {
+    return declared && declared->precision ? Semantics::floating_point : asked;
+  }
 };
 
-/// Reads a model and a VNN-LIB property. Throws `Error` if either is bad or they differ.
+/// Reads the models of a property from the file `path`. Throws `Error` if one is bad or they
+/// differ.
+Instance attach(Property property, const std::filesystem::path& path,
+                std::span<const NamedModel> models, Sharing sharing);
+
+/// Reads a model and a VNN-LIB property of it, and bounds all the inputs.
 Instance read_instance(const ModelFile& model, const std::filesystem::path& property);
 
-/// Throws `Error` unless the query has as many inputs and outputs as the graph.
-void require_match(const Query& query, const std::filesystem::path& property, const Graph& graph,
-                   const std::filesystem::path& model);
+/// `bound_inputs`, with the file's name in its message.
+void bound_inputs(Query& query, const std::filesystem::path& property);
 
-/// The property alone, for a graph that was read from `model`.
-Query read_query(const std::filesystem::path& property, const Graph& graph,
-                 const std::filesystem::path& model);
-/// The same, ignoring all that it says about outputs.
+/// A property that says nothing but what it says about inputs, for a graph read from `model`.
 Query read_region(const std::filesystem::path& property, const Graph& graph,
                   const std::filesystem::path& model);
 

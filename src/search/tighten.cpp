@@ -14,9 +14,9 @@ TightenResult tighten(const ModelFile& model, const std::filesystem::path& prope
   if (options.rounds < 0 || options.clause < 0)
     throw Error("neither rounds nor clause may be negative");
   Runtime runtime(options.threads, Deadline(options.timeout, options.interrupt));
-  const auto [graph, query] = read_instance(model, property);
+  const Instance instance = read_instance(model, property);
   try {
-    return tighten_clauses(graph, query, options, runtime);
+    return tighten_clauses(instance.graph, instance.query, options, runtime);
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", property.string(), error.what()));
   }

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
-#include "cinch/verify.hpp"
-#include "graph/graph.hpp"
-#include "query/query.hpp"
+#include "cinch/networks.hpp"
+#include "search/instance.hpp"
 
 namespace cinch {
 
-/// The public `verify`, which first shows what it has read.
-Result verify(const ModelFile& model, const std::filesystem::path& property, const Options& options,
-              const std::function<void(const Graph&, const Query&)>& on_loaded);
+/// The public `verify_networks`, which first shows what it has read.
+Answer verify_networks(std::span<const NamedModel> models, const std::filesystem::path& property,
+                       const Options& asked, const std::function<void(const Instance&)>& on_loaded);
 
 }  // namespace cinch

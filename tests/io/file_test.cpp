@@ -85,9 +85,9 @@ TEST_F(File, WritingLeavesNoDraftAndKeepsLinks) {
 }
 
 TEST_F(File, ResultsFollowTheCompetitionFormat) {
-  write_result(path, {.verdict = Verdict::timed_out});
+  write_result(path, {{.verdict = Verdict::timed_out}});
   EXPECT_EQ(read_file(path), "timeout\n");
-  write_result(path, {.verdict = Verdict::sat, .witness = Point{{0.5, 0.1F}, {-1e-30}}});
+  write_result(path, {{.verdict = Verdict::sat, .witness = Point{{0.5, 0.1F}, {-1e-30}}}});
   EXPECT_EQ(read_file(path), "sat\n((X_0 0.5)\n(X_1 0.10000000149011612)\n(Y_0 -1e-30))\n");
 }
 

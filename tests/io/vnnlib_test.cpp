@@ -55,7 +55,8 @@ TEST(Vnnlib, SharesFormsAndFlattensChoices) {
 TEST(Vnnlib, DeclarationsMayComeLateAndInAnyOrder) {
   const Query query = parse_vnnlib("test",
                                    "\xEF\xBB\xBF(declare-const Y_0 Real)(assert (<= Y_0 1));)\r\n"
-                                   "(declare-const\tX_1 Real)(declare-const X_0 Real) ; end");
+                                   "(declare-const\tX_1 Real)(declare-const X_0 Real) ; end")
+                          .query;
   EXPECT_EQ(query.inputs, 2);
   EXPECT_EQ(query.forms.at(0).terms.at(0).variable, 2);
 }
@@ -82,7 +83,9 @@ TEST(Vnnlib, ErrorsNameTheLineAndTheCause) {
       {"(declare-const X_2 Real)", "X_2 is declared but X_1 is not"},
       {"(declare-const X_1 Int)", "expected Real"},
       {"(declare-const speed Real)", "found \"speed\""},
-      {"(vnnlib-version <2.0>)", "VNN-LIB 2.0 is not supported"},
+      {"(vnnlib-version <3.0>)", "a supported version"},
+      {"(declare-network f)", "cannot be mixed"},
+      {"(declare-const X_99999999999 Real)", "past the limit of 16777216"},
       {deep, "nest more than"},
   };
   for (const auto& [text, message] : cases) {

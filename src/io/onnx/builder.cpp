@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "graph/sources.hpp"
+
 namespace cinch::onnx_import {
 namespace {
 
@@ -29,20 +31,6 @@ Tensor concatenated_constants(std::span<const Tensor> parts) {
   if (parts.size() == 1) return parts.front();
   return parts.front().is_integer() ? join(&Tensor::integers, Tensor::of_integers)
                                     : join(&Tensor::intervals, Tensor::of_intervals);
-}
-
-template <class Visit>
-void for_each_source(Node& node, Visit visit) {
-  if (auto* const affine = std::get_if<Affine>(&node.operation)) {
-    for (Affine::Term& term : affine->terms) visit(term.source);
-  } else if (auto* const elementwise = std::get_if<Elementwise>(&node.operation)) {
-    visit(elementwise->source);
-  } else if (auto* const product = std::get_if<Product>(&node.operation)) {
-    visit(product->left);
-    visit(product->right);
-  } else if (auto* const maximum = std::get_if<Maximum>(&node.operation)) {
-    visit(maximum->source);
-  }
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 namespace cinch::onnx_import {
 
-Model read_model(const ModelFile& file);
+Model read_model(const ModelFile& file, const Wanted& wanted = {});
 
 /// The path is for messages.
 Graph import_model(Model model, const std::filesystem::path& path, Outline* outline = nullptr);

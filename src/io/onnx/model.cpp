@@ -3,6 +3,7 @@
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <fstream>
 #include <unordered_set>
@@ -15,9 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 static_assert(std::endian::native == std::endian::little, "ONNX stores little-endian values");
-
-constexpr std::int64_t kOldestOpset = 7;
-constexpr std::int64_t kNewestOpset = 27;
 
 struct SharedBytes {
   std::shared_ptr<const void> owner;
@@ -171,20 +169,31 @@ std::int64_t standard_opset(const onnx::ModelProto& model) {
   fail("the model does not say which ONNX opset it uses");
 }
 
-void add_input(Model& model, const onnx::ValueInfoProto& input) {
-  const onnx::TypeProto::Tensor& type = input.type().tensor_type();
-  if (type.elem_type() == onnx::TensorProto::FLOAT) {
+std::string type_name(const onnx::ValueInfoProto& value) {
+  const int type = value.type().tensor_type().elem_type();
+  if (type == onnx::TensorProto::UNDEFINED) return "";
+  if (type == onnx::TensorProto::FLOAT) return "float32";
+  if (type == onnx::TensorProto::DOUBLE) return "float64";
+  std::string name = onnx::TensorProto::DataType_Name(type);
+  for (char& c : name) c = static_cast<char>(std::tolower(c));
+  return name;
+}
+
+void add_input(Model& model, const onnx::ValueInfoProto& proto, bool has_default) {
+  ModelInput input{.name = proto.name(), .type = type_name(proto), .has_default = has_default};
+  if (input.type == "float32") {
     model.precision = Precision::float32;
-  } else if (type.elem_type() != onnx::TensorProto::DOUBLE) {
-    fail("input '{}' is not a tensor of float32 or float64", input.name());
+  } else if (input.type != "float64" && !has_default) {
+    fail("input '{}' is not a tensor of float32 or float64", input.name);
   }
-  if (!type.has_shape()) fail("input '{}' has no shape", input.name());
-  Shape shape;
+  const onnx::TypeProto::Tensor& type = proto.type().tensor_type();
+  if (!type.has_shape()) fail("input '{}' has no shape", input.name);
   // Exporters write an open length as a name, as nothing, as 0 or as -1.
   for (const auto& axis : type.shape().dim()) {
-    shape.push_back(axis.dim_value() == -1 || axis.dim_value() == 0 ? 1 : axis.dim_value());
+    input.open.push_back(axis.dim_value() == -1 || axis.dim_value() == 0);
+    input.shape.push_back(input.open.back() ? 1 : axis.dim_value());
   }
-  model.inputs.push_back({input.name(), std::move(shape)});
+  model.inputs.push_back(std::move(input));
 }
 
 /// The node that defines each name; none for an input or an initializer.
@@ -239,7 +248,7 @@ std::vector<const onnx::NodeProto*> needed_nodes(const std::vector<std::string>&
 
 }  // namespace
 
-Model parse_model(std::string bytes, const fs::path& folder) {
+Model parse_model(std::string bytes, const fs::path& folder, const Wanted& wanted) {
   const SharedBytes file = share(std::move(bytes));
   const std::optional<SplitModel> split = split_raw_data(file.view);
   onnx::ModelProto proto;
@@ -256,20 +265,35 @@ Model parse_model(std::string bytes, const fs::path& folder) {
     define(definitions, initializer.name(), nullptr);
   }
   for (const auto& input : graph.input()) {
-    if (!definitions.contains(input.name())) add_input(model, input);
+    const bool has_default = definitions.contains(input.name());
+    if (!has_default || std::cmp_equal(graph.input_size(), wanted.inputs))
+      add_input(model, input, has_default);
   }
-  for (const ModelInput& input : model.inputs) define(definitions, input.name, nullptr);
+  std::unordered_set<std::string_view> used;
+  for (const ModelInput& input : model.inputs) {
+    if (!input.has_default) define(definitions, input.name, nullptr);
+    used.insert(input.name);
+  }
   for (const onnx::NodeProto& node : graph.node()) {
     for (const std::string& name : node.output()) {
       if (!name.empty()) define(definitions, name, &node);
     }
   }
-  for (const auto& output : graph.output()) model.outputs.push_back(output.name());
+  for (const auto& output : graph.output()) {
+    model.outputs.push_back(output.name());
+    model.output_types.push_back(type_name(output));
+  }
   if (model.inputs.empty()) fail("the model has no inputs");
   if (model.outputs.empty()) fail("the model has no outputs");
 
-  std::unordered_set<std::string_view> used(model.outputs.begin(), model.outputs.end());
-  for (const onnx::NodeProto* const node : needed_nodes(model.outputs, definitions)) {
+  std::vector<std::string> results = model.outputs;
+  for (const std::string& name : wanted.tensors) {
+    if (!definitions.contains(name))
+      fail("the query declares the hidden tensor '{}', but no node has that output", name);
+    results.push_back(name);
+  }
+  used.insert(results.begin(), results.end());
+  for (const onnx::NodeProto* const node : needed_nodes(results, definitions)) {
     used.insert(node->input().begin(), node->input().end());
     model.nodes.push_back(decode_node(*node, folder));
   }

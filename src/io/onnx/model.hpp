@@ -28,6 +28,9 @@ struct ModelNode {
 struct ModelInput {
   std::string name;
   Shape shape;
+  std::vector<bool> open;  ///< By axis: whether the file leaves its length open, which reads as 1.
+  std::string type;        ///< ONNX's name for it, such as `float32`.
+  bool has_default = false;
 };
 
 /// Holds only the nodes and constants that the outputs need. Every name has one definition, and
@@ -39,10 +42,21 @@ struct Model {
   std::unordered_map<std::string, Tensor> constants;
   std::vector<ModelNode> nodes;
   std::vector<std::string> outputs;
+  std::vector<std::string> output_types;  ///< Empty where the file does not say.
 };
 
+/// What a query needs besides.
+struct Wanted {
+  std::vector<std::string> tensors;  ///< They are kept, as the outputs are.
+  /// If the file lists this many inputs, those that have an initializer count as inputs too.
+  std::size_t inputs = 0;
+};
+
+inline constexpr std::int64_t kOldestOpset = 7;
+inline constexpr std::int64_t kNewestOpset = 27;
+
 /// External data is read from `folder`, and from nowhere outside it. An empty one has none.
-Model parse_model(std::string bytes, const std::filesystem::path& folder);
+Model parse_model(std::string bytes, const std::filesystem::path& folder, const Wanted& wanted = {});
 
 /// The same model with no external data. Bytes that are no model come back as they are.
 std::string embed_external_data(std::string bytes, const std::filesystem::path& folder);
