@@ -45,7 +45,7 @@ std::string counts_in_words(const Rows& rows) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-std::string to_json(const Rows& rows, double seconds) {
+std::string to_json(const Rows& rows, Semantics arithmetic, double seconds) {
   std::string text = fmt::format(R"({{"total":{})", rows.size());
   for (const Page::Count& count : counts_of(rows))
     text += fmt::format(R"(,"{}":{})", count.name, count.value);
@@ -57,12 +57,14 @@ std::string to_json(const Rows& rows, double seconds) {
                     row.result.empty() ? "null" : json_number(row.seconds),
                     row.note.empty() ? "null" : json_string(row.note)));
   }
-  return text + fmt::format(R"(,"seconds":{},"instances":[{}]}})"
+  return text + fmt::format(R"(,"arithmetic":"{}","seconds":{},"instances":[{}]}})"
                             "\n",
-                            seconds, fmt::join(instances, ","));
+                            arithmetic == Semantics::real ? "real" : "float", seconds,
+                            fmt::join(instances, ","));
 }
 
-void write_page(const Rows& rows, const Provenance& provenance, const std::string& path) {
+void write_page(const Rows& rows, Semantics arithmetic, const Provenance& provenance,
+                const std::string& path) {
   std::vector<double> times;
   std::vector<Page::Row> results;
   std::map<std::string, std::string> hashes;
@@ -78,8 +80,9 @@ void write_page(const Rows& rows, const Provenance& provenance, const std::strin
             fmt::format("{} of {} instances decided", times.size(), rows.size()), Tone::plain);
   page.counts(counts_of(rows));
   page.paragraph(
-      "unsat: the property holds, proved for the stored weights in real arithmetic.\n"
-      "sat: it is violated by an input that was replayed in the model's own precision.");
+      fmt::format("unsat: the property holds, proved for the stored weights in {} arithmetic.\n"
+                  "sat: it is violated by an input that was replayed in the model's own precision.",
+                  arithmetic == Semantics::real ? "real" : "floating-point"));
   if (!times.empty()) {
     std::ranges::sort(times);
     html::Steps decided{"sat or unsat", {{0, 0}}};
@@ -151,10 +154,12 @@ class BatchRun : public Run {
 
   bool report(Ending /*ending*/) override {
     if (rows_.empty()) throw Error("the run was stopped before its files had been read");
-    const bool saved = request_.report_file.empty() ||
-                       attempt([&] { write_page(rows_, provenance_, request_.report_file); });
+    const bool saved =
+        request_.report_file.empty() || attempt([&] {
+          write_page(rows_, request_.settings.arithmetic, provenance_, request_.report_file);
+        });
     print_answer(request_.json
-                     ? to_json(rows_, seconds())
+                     ? to_json(rows_, request_.settings.arithmetic, seconds())
                      : fmt::format("{} instances: {}\n", rows_.size(), counts_in_words(rows_)));
     print_note(fmt::format("The table is in {}. The run took {}.\n", table_, duration(seconds())));
     if (std::ranges::count(rows_, "", &BatchRow::result) > 0)

@@ -123,6 +123,7 @@ void add_bounds_command(CLI::App& app) {
   add_memory(*command, options);
   add_value(*command, "--method", "NAME", options.method, parse_method,
             "auto (the default), interval, crown, dual, branch or interval-network");
+  add_arithmetic(*command, options.arithmetic);
   add_interval_options(*command, options);
   add_value(*command, "--export-lp", "FILE", options.export_lp, parse_path,
             "For interval-network: write the MILP");

@@ -4,21 +4,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstdlib>
-#include <limits>
 #include <nlohmann/json.hpp>
+
+#include "io/decimal.hpp"
 
 namespace cinch::cli {
 namespace {
 
 std::string rounded(double value, double direction) {
   // At most half a unit of the last digit, so that no decimal is stepped over.
-  const double step = std::max(5e-7 * std::abs(value), std::numeric_limits<double>::denorm_min());
+  const double step = std::max(5e-7 * std::abs(value), kUnderflow<double>);
   double shown = value + 0.0;  // Adding zero turns -0 into 0.
   while (true) {
     std::string text = fmt::format("{:.6g}", shown);
-    if (!(direction * std::strtod(text.c_str(), nullptr) < direction * value)) return text;
+    const Interval read = enclose_decimal(text).value_or(shown);
+    if (!(direction > 0 ? read.lo < value : read.hi > value)) return text;
     shown += direction * step;
   }
 }
@@ -35,6 +37,11 @@ std::string duration(double seconds) {
 
 const char* precision_name(Precision precision) {
   return precision == Precision::float32 ? "float32" : "float64";
+}
+
+const char* arithmetic_name(Arithmetic arithmetic) {
+  constexpr std::array kNames{"real", "float32", "float64"};
+  return kNames.at(static_cast<std::size_t>(arithmetic));
 }
 
 std::string json_number(double value) {

@@ -8,17 +8,19 @@
 #include <string>
 #include <vector>
 
+#include "cinch/arithmetic.hpp"
 #include "graph/graph.hpp"
 
 namespace cinch::cli {
 
-/// Six digits that lie below the value, or that read back as it.
+/// Six digits that, read as an exact decimal, are at most the value; or at least it.
 std::string rounded_down(double value);
 std::string rounded_up(double value);
 
 /// With its unit.
 std::string duration(double seconds);
 const char* precision_name(Precision precision);
+const char* arithmetic_name(Arithmetic arithmetic);
 
 /// The fewest digits that read back as the value, or null if it is not finite.
 std::string json_number(double value);

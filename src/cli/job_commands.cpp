@@ -47,6 +47,7 @@ void add_study_options(CLI::App& command, StudyRequest& request, const char* tim
   add_report(command, request.report_file);
   add_value(command, "--method", "NAME", options.method, parse_engine_method,
             "auto (the default), interval, crown, dual, branch, hull or refine");
+  add_arithmetic(command, options.arithmetic);
   add_no_attack(command, options);
   add_seed(command, options);
 }
@@ -102,6 +103,7 @@ void add_batch_command(CLI::App& app) {
   add_value(*command, "--jobs", "N", settings.at_once, parse_count,
             "Instances at once, sharing the threads (default: one for each)");
   add_units(*command, settings.units);
+  add_arithmetic(*command, settings.arithmetic);
   add_report(*command, request->report_file);
   add_example(*command, "examples/instances.csv --out results");
 }

@@ -62,6 +62,11 @@ inline void add_memory(CLI::App& command, Options& options) {
             "Memory for open subproblems, such as 512M (default: 1G)");
 }
 
+inline void add_arithmetic(CLI::App& command, Semantics& arithmetic) {
+  add_value(command, "--arithmetic", "A", arithmetic, parse_arithmetic,
+            "What proofs cover: real (the default), or float for the model's rounding too");
+}
+
 inline void add_no_attack(CLI::App& command, Options& options) {
   command.add_flag_callback(
       "--no-attack", [&options] { options.attack = false; }, "Skip the gradient attack");

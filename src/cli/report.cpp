@@ -20,11 +20,6 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::size_t kValuesShown = 10;
 
-const char* arithmetic_name(Arithmetic arithmetic) {
-  constexpr std::array kNames{"real", "float32", "float64"};
-  return kNames.at(static_cast<std::size_t>(arithmetic));
-}
-
 bool decided(const Result& result) {
   return result.verdict == Verdict::sat || result.verdict == Verdict::unsat;
 }
@@ -138,7 +133,7 @@ std::string verdict_in_words(const Result& result) {
     }
     return text;
   }
-  return fmt::format("Neither proved in real arithmetic nor refuted after {}: {}.\n{}", time,
+  return fmt::format("Neither proved nor refuted after {}: {}.\n{}", time,
                      result.verdict == Verdict::timed_out ? "time ran out" : result.reason,
                      how_far(result.progress));
 }
@@ -182,7 +177,7 @@ std::string table(const Bounds& bounds) {
     return attained ? fmt::format("{:.6g}", attained->value) : "none";
   };
   for (std::size_t j = 0; const OutputRange& output : bounds.outputs) {
-    const auto [lower, upper] = outward(output.proven);
+    const auto [lower, upper] = output.proven;
     text += fmt::format("\nY_{:<6}{:>14}{:>14}{:>16}{:>16}", j++, rounded_down(lower),
                         rounded_up(upper), cell(output.least), cell(output.greatest));
     if (output.milp)
@@ -198,9 +193,10 @@ std::string status_line(const Bounds& bounds) {
 }
 
 std::string summary(const Bounds& bounds) {
-  std::string text = fmt::format("Proved in {} for {} in real arithmetic; {}.\n{}",
-                                 duration(bounds.seconds), coverage(bounds.interval_tensors),
-                                 status_line(bounds), describe(bounds.merged_layers));
+  std::string text =
+      fmt::format("Proved in {} for {} in {} arithmetic; {}.\n{}", duration(bounds.seconds),
+                  coverage(bounds.interval_tensors), arithmetic_name(bounds.arithmetic),
+                  status_line(bounds), describe(bounds.merged_layers));
   if (bounds.outputs[0].milp && !std::ranges::all_of(bounds.outputs, &OutputRange::milp_optimal))
     text += "HiGHS did not solve every MILP to the end; the milp columns hold its bounds.\n";
   return text;
@@ -238,7 +234,7 @@ std::string to_json(const Bounds& bounds) {
   }
   return line_of({{"outputs", std::move(outputs)},
                   {"points", std::move(points)},
-                  {"arithmetic", "real"},
+                  {"arithmetic", arithmetic_name(bounds.arithmetic)},
                   {"interval_tensors", bounds.interval_tensors},
                   {"merged_layers", as_json(bounds.merged_layers)},
                   {"seconds", bounds.seconds}});

@@ -101,6 +101,11 @@ std::string curve_as_json(const StudyReport& report) {
   return fmt::format("[{}]", fmt::join(points, ","));
 }
 
+const char* proof_arithmetic(const StudyReport& report) {
+  const bool real = report.request.settings.options.arithmetic == Semantics::real;
+  return real ? "real" : precision_name(report.study.graph().precision);
+}
+
 }  // namespace
 
 std::string share_of(std::size_t part, std::size_t whole) {
@@ -171,10 +176,10 @@ std::string to_json(const StudyReport& report) {
   Row samples;
   for (const SampleResult& result : report.results)
     samples.push_back(sample_as_json(report, result));
-  return text + fmt::format(R"(,"norm":"{}","proof_arithmetic":"real","witness_arithmetic":"{}",)"
+  return text + fmt::format(R"(,"norm":"{}","proof_arithmetic":"{}","witness_arithmetic":"{}",)"
                             R"("warning":{},"seconds":{},"samples":[{}]}})"
                             "\n",
-                            norm_name(report.request.settings.norm),
+                            norm_name(report.request.settings.norm), proof_arithmetic(report),
                             precision_name(report.study.graph().precision),
                             report.doubt ? json_string(*report.doubt) : "null", report.seconds,
                             fmt::join(samples, ","));
@@ -191,9 +196,10 @@ std::string summary(const StudyReport& report) {
                 "Closed: the bounds agree to {:g}%.",
                 norm, 100 * report.request.radius.tolerance);
   return fmt::format(
-      "{}\nProofs are for the stored weights in real arithmetic, and counterexamples were replayed "
+      "{}\nProofs are for the stored weights in {} arithmetic, and counterexamples were replayed "
       "in {}.\nThe run took {}.\n",
-      claim, precision_name(report.study.graph().precision), duration(report.seconds));
+      claim, proof_arithmetic(report), precision_name(report.study.graph().precision),
+      duration(report.seconds));
 }
 
 }  // namespace cinch::cli

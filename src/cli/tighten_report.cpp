@@ -127,10 +127,10 @@ std::string to_text(const TightenResult& result, bool all) {
 
 std::string to_json(const TightenResult& result) {
   constexpr std::array kStatuses{"finished", "timed-out", "interrupted"};
-  std::string json =
-      fmt::format(R"({{"status":"{}","arithmetic":"real","seconds":{},"lp_clause":{},"clauses":[)",
-                  kStatuses.at(static_cast<std::size_t>(result.status)), result.seconds,
-                  result.lp ? std::to_string(result.lp->clause) : "null");
+  std::string json = fmt::format(
+      R"({{"status":"{}","arithmetic":"{}","seconds":{},"lp_clause":{},"clauses":[)",
+      kStatuses.at(static_cast<std::size_t>(result.status)), arithmetic_name(result.arithmetic),
+      result.seconds, result.lp ? std::to_string(result.lp->clause) : "null");
   for (const TightenedClause& clause : result.clauses) {
     if (&clause != result.clauses.data()) json += ',';
     append_clause(json, clause);
@@ -143,16 +143,19 @@ std::string summary(const TightenResult& result) {
   using enum TightenResult::Status;
   const auto open = std::ranges::count(result.clauses, false, &TightenedClause::empty);
   const std::string time = duration(result.seconds);
+  const char* const arithmetic = arithmetic_name(result.arithmetic);
   if (result.status != finished) {
     return fmt::format("{} after {}. The bounds hold, but more time may narrow them.\n",
                        result.status == timed_out ? "Time ran out" : "Interrupted", time);
   }
   if (result.clauses.empty()) return "The property admits no input, so it has no clause.\n";
-  if (open == 0) return fmt::format("Every clause listed is empty: proved in {}.\n", time);
+  if (open == 0)
+    return fmt::format("Every clause listed is empty: proved in {} in {} arithmetic.\n", time,
+                       arithmetic);
   return fmt::format(
       "Open clauses: {} of {}, after {}. Any input that satisfies one lies within its bounds, in "
-      "real arithmetic.\n",
-      open, result.clauses.size(), time);
+      "{} arithmetic.\n",
+      open, result.clauses.size(), time, arithmetic);
 }
 
 }  // namespace cinch::cli

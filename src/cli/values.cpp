@@ -151,6 +151,11 @@ std::string_view method_name(Method method) {
   return std::ranges::find(kMethods, method, &std::pair<std::string_view, Method>::second)->first;
 }
 
+Semantics parse_arithmetic(std::string_view text) {
+  if (text != "real" && text != "float") reject(text, "real or float");
+  return text == "real" ? Semantics::real : Semantics::floating_point;
+}
+
 Units parse_units(std::string_view text) {
   if (text == "physical") return Units::physical;
   if (text != "normalised" && text != "normalized") reject(text, "physical or normalised");

@@ -25,6 +25,7 @@ Method parse_method(std::string_view text);
 /// One that `solve` runs: any but `interval-network`.
 Method parse_engine_method(std::string_view text);
 std::string_view method_name(Method method);
+Semantics parse_arithmetic(std::string_view text);
 Units parse_units(std::string_view text);
 Verdict parse_expectation(std::string_view text);
 int parse_count(std::string_view text);

@@ -74,6 +74,7 @@ void add_verify_command(CLI::App& app) {
             "For refine: the most rounds for one label (default: 6)");
   add_value(*command, "--labels-at-once", "N", options.labels_at_once, parse_count,
             "For refine: labels assumed together (default: 1)");
+  add_arithmetic(*command, options.arithmetic);
   add_interval_options(*command, options);
   add_no_attack(*command, options);
   add_seed(*command, options);

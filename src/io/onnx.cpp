@@ -7,6 +7,7 @@
 #include <new>
 
 #include "io/file.hpp"
+#include "io/onnx/execution.hpp"
 #include "io/onnx/import.hpp"
 #include "io/onnx/operator.hpp"
 
@@ -91,6 +92,7 @@ class Importer {
     }
     complete_outline();
     Graph graph = std::move(builder_).finish(outputs, model_.precision);
+    notes_.finish(graph);
     if (model_.inputs.size() == 1) graph.input_shape = model_.inputs[0].shape;
     return graph;
   }
@@ -129,7 +131,9 @@ class Importer {
     }
     for (std::size_t i = 0; i < std::min(node.outputs.size(), op.supported_outputs); ++i) {
       builder_.set_name(node.outputs[i]);
-      values_.emplace(node.outputs[i], op.compute({builder_, model_, node, inputs, i}));
+      const Call call{builder_, model_, node, inputs, i};
+      const auto first = static_cast<Index>(builder_.nodes().size());
+      notes_.note(call, values_.emplace(node.outputs[i], op.compute(call)).first->second, first);
     }
   }
 
@@ -137,6 +141,7 @@ class Importer {
   Model model_;
   std::unordered_map<std::string, Tensor> values_;
   Builder builder_;
+  ExecutionNotes notes_;
 };
 
 template <class Work>

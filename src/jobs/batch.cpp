@@ -51,10 +51,12 @@ Batch::Batch(BatchSettings settings)
       throw Error(fmt::format("{}: it lists a .nnet model: add --units physical or normalised",
                               settings_.list.string()));
     }
-    // The same file in other units is another network.
+    // The same file in other units, or with its rounding, is another network.
+    const bool rounds = settings_.arithmetic != Semantics::real;
     const bool physical = is_nnet(instance.model) && settings_.units == Units::physical;
     rows_.push_back({.row = rows_.size(),
-                     .model = instance.model_name + (physical ? " (physical units)" : ""),
+                     .model = instance.model_name + (physical ? " (physical units)" : "") +
+                              (rounds ? " (floating point)" : ""),
                      .property = instance.property_name,
                      .timeout = settings_.timeout.value_or(instance.timeout),
                      .model_sha256 = hash(instance.model),
@@ -121,6 +123,7 @@ BatchRow Batch::run_instance(std::size_t index, std::size_t threads) const {
     command.emplace_back(settings_.units == Units::physical ? "--units=physical"
                                                             : "--units=normalised");
   }
+  if (settings_.arithmetic != Semantics::real) command.emplace_back("--arithmetic=float");
   // So that no name is taken for an option.
   for (const fs::path& path : {instance.model, instance.property})
     command.push_back(path.string().starts_with('-') ? "." / path : path);

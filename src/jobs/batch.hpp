@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cinch/arithmetic.hpp"
 #include "cinch/model.hpp"
 #include "io/instance_list.hpp"
 #include "jobs/journal.hpp"
@@ -20,8 +21,9 @@ struct BatchSettings {
   bool resume = false;
   std::optional<double> timeout;     ///< Takes the place of the list's.
   Units units = Units::unspecified;  ///< For the `.nnet` models.
-  int threads = 0;                   ///< In all. 0 uses every core.
-  int at_once = 0;                   ///< The most instances; 0 is one for each thread.
+  Semantics arithmetic = Semantics::real;
+  int threads = 0;  ///< In all. 0 uses every core.
+  int at_once = 0;  ///< The most instances; 0 is one for each thread.
   const std::atomic<bool>* interrupt = nullptr;
 };
 

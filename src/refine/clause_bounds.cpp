@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "bound/cover.hpp"
+#include "bound/execution.hpp"
 #include "bound/proof.hpp"
 #include "bound/propagate.hpp"
 #include "hull/lazy_hulls.hpp"
@@ -204,8 +205,12 @@ class ClauseWalk {
 TightenResult tighten_clauses(const Graph& graph, const Query& query, const TightenOptions& options,
                               Runtime& runtime) {
   TightenResult result;
-  if (const auto hull = input_hull(query))
-    result = ClauseWalk(graph, query, *hull, options, runtime).run();
+  const bool real = options.arithmetic == Semantics::real;
+  if (const auto hull = input_hull(query)) {
+    const Graph runs = real ? graph : with_rounding(graph, *hull);
+    result = ClauseWalk(runs, query, *hull, options, runtime).run();
+  }
+  if (!real) result.arithmetic = arithmetic_of(graph.precision);
   if (runtime.deadline().passed()) {
     result.status = runtime.deadline().interrupted() ? TightenResult::Status::interrupted
                                                      : TightenResult::Status::timed_out;

@@ -34,8 +34,6 @@ Query region_in(const InputBox& box, const Graph& graph) {
 void check(const BoundsOptions& options) {
   if (options.method == Method::hull || options.method == Method::refine)
     throw Error("the methods hull and refine decide properties, and do not bound outputs");
-  if (options.arithmetic != Semantics::real)
-    throw Error("proofs about floating point are not supported");
   if (options.gap && !(*options.gap > 0)) throw Error("the gap must be positive");
   if (options.method != Method::interval_network &&
       !(options.export_lp.empty() && options.merged_lower.empty() &&

@@ -14,11 +14,12 @@ constexpr double kAttackShare = 0.05;
 }  // namespace
 
 Session::Session(const Graph& graph, const Query& asked, const std::vector<Interval>& hull,
-                 const Options& chosen, Runtime& threads, const Program* general)
+                 const Options& chosen, Runtime& threads, const Program* general, const Graph* runs)
     : query(asked),
       options(chosen),
       runtime(threads),
-      proof(general != nullptr ? Proof(*general, query, hull) : Proof(graph, query, hull)),
+      proof(general != nullptr ? Proof(*general, query, hull)
+                               : Proof(runs != nullptr ? *runs : graph, query, hull)),
       witnesses(graph, query),
       monitor(query, options, runtime.deadline(), proof, witnesses,
               [this](const Monitor::Visit& whole, const Monitor::Visit& part) {

@@ -23,7 +23,8 @@ struct Root {
 class Session {
  public:
   Session(const Graph& graph, const Query& asked, const std::vector<Interval>& hull,
-          const Options& chosen, Runtime& threads, const Program* general = nullptr);
+          const Options& chosen, Runtime& threads, const Program* general = nullptr,
+          const Graph* runs = nullptr);
 
   const Query& query;
   const Options& options;

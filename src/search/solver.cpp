@@ -4,7 +4,9 @@
 #include <ranges>
 
 #include "bound/cover.hpp"
+#include "bound/execution.hpp"
 #include "search/escalation.hpp"
+#include "search/floating_point.hpp"
 #include "search/input_search.hpp"
 #include "search/papers.hpp"
 #include "search/relay.hpp"
@@ -120,7 +122,7 @@ Result conclude(Session& session, Precision precision) {
   const Deadline& deadline = session.runtime.deadline();
   if (const auto& best = session.witnesses.best(); best && best->violates) {
     result.verdict = Verdict::sat;
-    result.arithmetic = precision == Precision::float32 ? Arithmetic::float32 : Arithmetic::float64;
+    result.arithmetic = arithmetic_of(precision);
     result.witness = best->point;
     result.witness_rounded = best->rounded;
   } else if (deadline.interrupted()) {
@@ -141,8 +143,14 @@ Result conclude(Session& session, Precision precision) {
 
 Result solve(const Graph& graph, const Query& query, const Options& options, Runtime& runtime,
              const Approach& approach) {
-  if (options.arithmetic != Semantics::real)
-    throw Error("proofs about floating point are not supported");
+  if (options.arithmetic == Semantics::floating_point) {
+    return in_floating_point(graph, query, options, [&](const Graph& runs, const Options& real) {
+      Approach covering = approach;
+      covering.general = nullptr;
+      covering.runs = &runs;
+      return solve(graph, query, real, runtime, covering);
+    });
+  }
   if (!options.hull_groups.valid()) throw Error("the sizes of the hull groups are out of range");
   if (options.labels_at_once < 1) throw Error("at least one label must be assumed at once");
   const auto hull = input_hull(query);
@@ -151,7 +159,7 @@ Result solve(const Graph& graph, const Query& query, const Options& options, Run
       options.on_warning("the property admits no input, so it holds for any network");
     return {.verdict = Verdict::unsat};
   }
-  Session session(graph, query, *hull, options, runtime, approach.general);
+  Session session(graph, query, *hull, options, runtime, approach.general, approach.runs);
   Solver(session, approach).run();
   return conclude(session, graph.precision);
 }

@@ -15,6 +15,8 @@ struct Approach {
   const Program* general = nullptr;
   /// Optional. With one, the verdict is about the part of the query that it starts from.
   Relay* relay = nullptr;
+  /// Optional. The graph that proofs are about, which has all the runs of the one given.
+  const Graph* runs = nullptr;
 };
 
 /// Decides a query whose variables are the graph's and whose inputs are all bounded.

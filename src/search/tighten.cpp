@@ -9,8 +9,6 @@ namespace cinch {
 
 TightenResult tighten(const ModelFile& model, const std::filesystem::path& property,
                       const TightenOptions& options) {
-  if (options.arithmetic != Semantics::real)
-    throw Error("proofs about floating point are not supported");
   if (options.rounds < 0 || options.clause < 0)
     throw Error("neither rounds nor clause may be negative");
   Runtime runtime(options.threads, Deadline(options.timeout, options.interrupt));

@@ -39,6 +39,7 @@ class Builder {
   /// Names the nodes added from now on.
   void set_name(std::string name) { name_ = std::move(name); }
   [[nodiscard]] const std::vector<Node>& nodes() const { return graph_.nodes; }
+  Execution& execution(Index id) { return graph_.nodes[id].execution; }
 
   Tensor input(Shape shape);
   Tensor affine(Sum sum);

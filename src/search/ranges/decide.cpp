@@ -9,6 +9,7 @@
 #include "inn/graphs.hpp"
 #include "inn/original.hpp"
 #include "query/region.hpp"
+#include "search/floating_point.hpp"
 #include "search/input_search.hpp"
 #include "search/ranges/certify.hpp"
 #include "search/ranges/inquiry.hpp"
@@ -178,10 +179,15 @@ class MergingSolver {
 }  // namespace
 
 Result decide(Family& family, const Query& query, const Options& options, Runtime& runtime) {
-  if (options.arithmetic != Semantics::real)
-    throw Error("proofs about floating point are not supported");
   const bool merges = options.method == Method::interval_network;
   if (!merges && !family.has_intervals()) return solve(family.graph(), query, options, runtime);
+  if (options.arithmetic == Semantics::floating_point) {
+    const auto covered = [&](const Graph& runs, const Options& real) {
+      family.cover(runs);
+      return decide(family, query, real, runtime);
+    };
+    return in_floating_point(family.graph(), query, options, covered);
+  }
   Inquiry inquiry(family, query, options, runtime);
   // With no input at all there is nothing to merge, and the engine says so.
   const auto hull = input_hull(query);

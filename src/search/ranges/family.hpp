@@ -25,7 +25,12 @@ class Family {
   ~Family() = default;
 
   /// Its radii cover every member.
-  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] const Graph& graph() const { return runs_ ? *runs_ : graph_; }
+  /// From now on `graph()` is this one, which must have all its runs. Replays are as before.
+  void cover(Graph runs) { runs_ = std::move(runs); }
+  [[nodiscard]] Graph member(const Run& run) const {
+    return model_ ? model_->member(run.weights) : graph_;
+  }
   [[nodiscard]] bool has_intervals() const { return model_.has_value(); }
   [[nodiscard]] std::vector<std::string> interval_tensors() const;
   [[nodiscard]] std::vector<WeightTensor> changes(const Run& run) const;
@@ -38,6 +43,7 @@ class Family {
   std::optional<IntervalModel> model_;
   std::optional<WeightDescent> descent_;  ///< Made on first use.
   Graph graph_;
+  std::optional<Graph> runs_;
 };
 
 }  // namespace cinch

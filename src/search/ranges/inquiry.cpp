@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "bound/assess.hpp"
+#include "bound/execution.hpp"
 #include "inn/graphs.hpp"
 #include "numeric/random.hpp"
 #include "query/cases.hpp"
 #include "search/ranges/certify.hpp"
+#include "search/session.hpp"
 #include "search/solver.hpp"
 
 namespace cinch {
@@ -14,7 +16,15 @@ namespace cinch {
 void Inquiry::follow(const Lead& lead) {
   if (finished()) return;
   auto run = family.run(query, lead, kUnderflow<double>, runtime.deadline());
-  if (run && run->replay.violates) witness_ = std::move(run);
+  if (!run || !run->replay.violates) return;
+  if (run->replay.thin) {
+    const Graph member = family.member(*run);
+    Session session(member, query, lead.source->box.outer, options, runtime);
+    session.offer({lead.source, lead.clause, run->replay.point.inputs});
+    if (const auto& wider = session.witnesses.best(); wider && wider->violates)
+      run->replay = *wider;
+  }
+  witness_ = std::move(run);
 }
 
 void Inquiry::hunt(std::span<const double> point) {
@@ -79,8 +89,7 @@ Result Inquiry::conclude(bool proved, const char* reason) const {
   Result result{.interval_tensors = family.interval_tensors(), .progress = progress_};
   if (witness_) {
     result.verdict = Verdict::sat;
-    result.arithmetic =
-        family.graph().precision == Precision::float32 ? Arithmetic::float32 : Arithmetic::float64;
+    result.arithmetic = arithmetic_of(family.graph().precision);
     result.witness = witness_->replay.point;
     result.witness_rounded = witness_->replay.rounded;
     result.witness_weights = family.changes(*witness_);

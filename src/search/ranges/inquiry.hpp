@@ -21,7 +21,9 @@ class Inquiry {
   const Options& options;
   Runtime& runtime;
 
-  [[nodiscard]] bool finished() const { return witness_ || runtime.deadline().passed(); }
+  [[nodiscard]] bool finished() const {
+    return (witness_ && witness_->replay.firm) || runtime.deadline().passed();
+  }
 
   /// Looks for a real counterexample at a lead.
   void follow(const Lead& lead);

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "bound/execution.hpp"
 #include "inn/abstraction.hpp"
 #include "inn/graphs.hpp"
 #include "inn/onnx_end.hpp"
@@ -23,6 +24,10 @@ class RangeFinder {
         own_(region.outputs, options.gap) {}
 
   Bounds run() {
+    if (options_.arithmetic == Semantics::floating_point) {
+      family_.cover(with_rounding(family_.graph(), hull_of(region_)));
+      arithmetic_ = arithmetic_of(family_.graph().precision);
+    }
     publish();
     if (options_.method == Method::interval_network) {
       merge_and_bound();
@@ -36,7 +41,8 @@ class RangeFinder {
   [[nodiscard]] Bounds result() const {
     Bounds bounds{.interval_tensors = family_.interval_tensors(),
                   .merged_layers = sizes_,
-                  .seconds = runtime_.deadline().elapsed()};
+                  .seconds = runtime_.deadline().elapsed(),
+                  .arithmetic = arithmetic_};
     Brackets all = own_;
     if (merged_ && options_.merging.plain) all.forget_floors();
     for (Index end = 0; merged_ && end < all.ends(); ++end) all.prove(end, merged_->floor(end));
@@ -127,6 +133,7 @@ class RangeFinder {
   const Query& region_;
   const BoundsOptions& options_;
   Runtime& runtime_;
+  Arithmetic arithmetic_ = Arithmetic::real;
   Brackets own_;
   std::optional<Brackets> merged_;
   std::vector<Milp::Minimum> minima_;
