@@ -26,7 +26,7 @@ double lap(std::clock_t& mark) {
 
 void run(const std::vector<std::string>& words) {
   const Graph graph = read_onnx(words[0]);
-  const Query region = read_region(words[1], graph, words[0]);
+  const Query region = read_region({words[0], words[1]}, graph);
   const Merging merging{
       .groups = std::stoi(words[3]),
       .partition = words[2] == "random" ? Merging::Partition::random : Merging::Partition::similar,

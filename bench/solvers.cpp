@@ -231,7 +231,7 @@ int run(const std::filesystem::path& folder, double seconds) {
     if (property.empty() || compared.contains(model)) continue;
     fmt::print("{}\n", property);
     const std::vector<Family> families =
-        Comparison(read_instance(folder / model, folder / property)).run(seconds);
+        Comparison(read_instance({folder / model, folder / property})).run(seconds);
     if (families.empty()) continue;
     compared.insert(model);
     print_table(families[0], families[1]);

@@ -31,7 +31,7 @@ Findings examine(const InspectRequest& request) {
     return findings;
   }
   if (request.property.empty()) return findings;
-  const Instance instance = read_instance(request.model, request.property);
+  const Instance instance = read_instance({request.model, request.property});
   Runtime runtime(request.threads);
   findings.property = summarise(instance.query);
   findings.prospect = survey(instance.graph, instance.query, runtime);

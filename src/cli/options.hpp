@@ -101,15 +101,12 @@ inline void add_interval_options(CLI::App& command, Options& options) {
   upper->needs(lower);
 
   Merging& merging = options.merging;
-  const auto parse_partition = [&merging](const std::string& text) {
-    if (text == "random") return Merging::Partition::random;
-    if (text == "similar") return Merging::Partition::similar;
-    merging.file = parse_path(text);
-    return Merging::Partition::file;
+  const auto partition = [&merging](const std::string& text) {
+    return parse_partition(text, merging.file);
   };
   add_value(command, "--groups", "N", merging.groups, parse_count,
             "For interval-network: the most groups in a layer");
-  add_value(command, "--partition", "HOW", merging.partition, parse_partition,
+  add_value(command, "--partition", "HOW", merging.partition, partition,
             "For interval-network: random, similar, or a file of labels");
   command.add_flag("--plain", merging.plain, "For interval-network: only the paper's method");
 }

@@ -29,15 +29,9 @@ class StudyRun : public Run {
     StudySettings settings = request_.settings;
     settings.options.interrupt = interrupt();
     const Study& study = study_.emplace(std::move(settings));
-    if (!request_.eps) static_cast<void>(radius_limit(study, request_.radius));
+    const SampleTask task = sample_task(study, request_.eps, request_.radius);
     prepare(study);
-    for_each_sample(
-        study,
-        [&](std::size_t sample, const Share& share) {
-          return request_.eps ? decide_sample(study, sample, *request_.eps, share)
-                              : find_radius(study, sample, request_.radius, share);
-        },
-        [&](SampleResult result) { record(std::move(result)); });
+    for_each_sample(study, task, [&](SampleResult result) { record(std::move(result)); });
   }
 
   void prepare(const Study& study) {

@@ -121,6 +121,13 @@ std::string parse_path(std::string_view text) {
   return std::string(text);
 }
 
+Merging::Partition parse_partition(std::string_view text, std::filesystem::path& file) {
+  if (text == "random") return Merging::Partition::random;
+  if (text == "similar") return Merging::Partition::similar;
+  file = parse_path(text);
+  return Merging::Partition::file;
+}
+
 HullGroups parse_hull_groups(std::string_view text) {
   std::vector<int> parts;
   for (const auto part : std::views::split(text, ',')) {

@@ -31,6 +31,8 @@ Verdict parse_expectation(std::string_view text);
 int parse_count(std::string_view text);
 int parse_count_or_zero(std::string_view text);
 std::string parse_path(std::string_view text);
+/// Any text but `random` and `similar` is the name of the `file`.
+Merging::Partition parse_partition(std::string_view text, std::filesystem::path& file);
 /// From `NS,K,S`.
 HullGroups parse_hull_groups(std::string_view text);
 

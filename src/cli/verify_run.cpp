@@ -51,7 +51,7 @@ class VerifyRun : public Run {
       const auto held = lock();
       page_->set(std::move(subject));
     };
-    Answer result = verify_networks(request_.models, request_.property, options, on_loaded);
+    Answer result = verify(Submission(request_.models, request_.property), options, on_loaded);
     result.seconds = seconds();
     const auto held = lock();
     result_ = std::move(result);

@@ -77,7 +77,7 @@ class DataReader {
         data_{.first_row = files.rows.first, .width = width} {}
 
   DataSet read() && {
-    std::string bytes = read_file(files_.data);
+    std::string bytes = files_.contents ? files_.contents->data : read_file(files_.data);
     if (Array::recognises(bytes)) {
       read_with_labels(Array(name_, std::move(bytes)));
     } else if (!files_.labels.empty()) {
@@ -150,7 +150,7 @@ class DataReader {
     const fs::path path = files_.labels.empty() ? labels_beside(files_.data) : files_.labels;
     if (path.empty()) throw Error(name_ + ": the array holds no labels: give them with --labels");
     data_.labels_file = path;
-    const Array labels(path.string(), read_file(path));
+    const Array labels(path.string(), files_.contents ? files_.contents->labels : read_file(path));
     read_arrays(samples, &labels);
   }
 

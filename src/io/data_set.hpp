@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <limits>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "numeric/index.hpp"
@@ -17,9 +19,14 @@ struct RowRange {
 };
 
 struct DataFiles {
+  struct Contents {
+    std::string data;
+    std::string labels;
+  };
   std::filesystem::path data;
   std::filesystem::path labels;  ///< For arrays that hold none. It may be empty.
   RowRange rows;
+  std::optional<Contents> contents;  ///< If set, the paths only name these.
 };
 
 /// Labelled samples, with the values that their file states.

@@ -42,10 +42,14 @@ std::string format_weights(std::span<const WeightTensor> tensors) {
   return text.empty() ? text : "(weights" + text + ")\n";
 }
 
-void write_result(const std::filesystem::path& path, const Answer& answer) {
+std::string format_result(const Answer& answer) {
   const bool late = answer.verdict == Verdict::timed_out;
-  write_file(path, fmt::format("{}\n{}", late ? "timeout" : verdict_name(answer.verdict),
-                               format_witness(answer)));
+  return fmt::format("{}\n{}", late ? "timeout" : verdict_name(answer.verdict),
+                     format_witness(answer));
+}
+
+void write_result(const std::filesystem::path& path, const Answer& answer) {
+  write_file(path, format_result(answer));
 }
 
 void write_assignment(const std::filesystem::path& folder, const Answer& answer) {

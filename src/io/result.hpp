@@ -19,7 +19,10 @@ std::string format_witness(const Answer& answer);
 /// `(weights ("name" (shape) values) ...)`, with a line for each tensor; nothing if there is none.
 std::string format_weights(std::span<const WeightTensor> tensors);
 
-/// Writes the VNN-COMP result file atomically. Throws `Error` if it cannot.
+/// The text of the VNN-COMP result file.
+std::string format_result(const Answer& answer);
+
+/// Writes that file atomically. Throws `Error` if it cannot.
 void write_result(const std::filesystem::path& path, const Answer& answer);
 
 /// Writes `NAME.pb` for each tensor of the witness. For VNN-LIB 1.0, those are `X` and `Y`, flat.

@@ -85,7 +85,7 @@ void Batch::take_over(const BatchRow& earlier) {
     row.timeout = earlier.timeout;
 }
 
-void Batch::run(const std::function<void(const BatchRow&)>& done) {
+std::vector<std::size_t> Batch::pending() const {
   std::vector<std::size_t> pending;
   for (const BatchRow& row : rows_) {
     if (!row.result.empty()) continue;
@@ -93,6 +93,25 @@ void Batch::run(const std::function<void(const BatchRow&)>& done) {
     std::error_code missing;
     fs::remove(result_file(row.row), missing);
   }
+  return pending;
+}
+
+std::vector<NamedModel> Batch::models(std::size_t row) const {
+  const fs::path& model = instances_.at(row).model;
+  return {{.file = {model, is_nnet(model) ? settings_.units : Units::unspecified}}};
+}
+
+void Batch::record(std::size_t row, std::string_view text, double seconds, std::string note) {
+  BatchRow& done = rows_.at(row);
+  write_file(result_file(row), text);
+  done.result = first_line(text);
+  done.seconds = seconds;
+  done.note = std::move(note);
+  journal_.append(done);
+}
+
+void Batch::run(const std::function<void(const BatchRow&)>& done) {
+  const std::vector<std::size_t> pending = this->pending();
   std::mutex mutex;
   run_in_pool(pending.size(), settings_.threads, settings_.at_once,
               [&](std::size_t i, const Share& share) {
@@ -103,7 +122,7 @@ void Batch::run(const std::function<void(const BatchRow&)>& done) {
                 done(row);
                 rows_[pending[i]] = std::move(row);
               });
-  journal_.rewrite(rows_);
+  finish();
 }
 
 fs::path Batch::result_file(std::size_t row) const {

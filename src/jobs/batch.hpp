@@ -7,8 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "cinch/arithmetic.hpp"
-#include "cinch/model.hpp"
+#include "cinch/networks.hpp"
 #include "io/instance_list.hpp"
 #include "jobs/journal.hpp"
 
@@ -41,6 +40,19 @@ class Batch {
   /// Runs the instances that have no result. `done` sees each once it is saved, one at a time.
   /// Those that an interrupt cuts short are left without one.
   void run(const std::function<void(const BatchRow&)>& done);
+
+  // The steps of `run`, for a caller that has its own way to run an instance.
+
+  /// The rows that have no result. Their earlier result files are removed.
+  [[nodiscard]] std::vector<std::size_t> pending() const;
+  [[nodiscard]] std::vector<NamedModel> models(std::size_t row) const;
+  [[nodiscard]] const std::filesystem::path& property(std::size_t row) const {
+    return instances_.at(row).property;
+  }
+  /// Saves the row's result, from the text of its result file.
+  void record(std::size_t row, std::string_view text, double seconds, std::string note);
+  /// Puts the table in order.
+  void finish() const { journal_.rewrite(rows_); }
 
  private:
   void take_over(const BatchRow& earlier);

@@ -148,6 +148,14 @@ SampleResult find_radius(const Study& study, std::size_t sample, const RadiusSet
   return RadiusSearch(study, sample, settings, share).run();
 }
 
+SampleTask sample_task(const Study& study, std::optional<Interval> eps, RadiusSettings settings) {
+  if (!eps) static_cast<void>(radius_limit(study, settings));
+  return [&study, eps, settings](std::size_t sample, const Share& share) {
+    return eps ? decide_sample(study, sample, *eps, share)
+               : find_radius(study, sample, settings, share);
+  };
+}
+
 Accuracy accuracy_at(std::span<const SampleResult> results, double radius) {
   Accuracy counts;
   for (const SampleResult& result : results) {

@@ -19,6 +19,10 @@ double radius_limit(const Study& study, const RadiusSettings& settings);
 SampleResult find_radius(const Study& study, std::size_t sample, const RadiusSettings& settings,
                          const Share& share);
 
+/// `decide_sample` at the radius `eps` or, if there is none, `find_radius`. The study must outlive
+/// it. Throws as `radius_limit` does.
+SampleTask sample_task(const Study& study, std::optional<Interval> eps, RadiusSettings settings);
+
 /// The share of the samples that are robust at a radius lies between these two.
 struct Accuracy {
   double certified = 0;

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "query/region.hpp"
-#include "search/instance.hpp"
 #include "search/ranges/narrowing.hpp"
 #include "search/ranges/ranges.hpp"
+#include "search/verify.hpp"
 
 namespace cinch {
 namespace {
@@ -42,20 +42,32 @@ void check(const BoundsOptions& options) {
   }
 }
 
-}  // namespace
-
-Bounds bounds(const ModelFile& model, const Region& region, const BoundsOptions& options) {
+/// The box, if there is one, takes the place of the submission's property.
+Bounds find(const Submission& submission, const InputBox* box, const BoundsOptions& options) {
   check(options);
   Runtime runtime(options.threads, Deadline(options.timeout, options.interrupt));
-  Family family(model, options.weights);
-  const auto* const file = std::get_if<std::filesystem::path>(&region);
-  const Query query = file != nullptr ? read_region(*file, family.graph(), model.path)
-                                      : region_in(std::get<InputBox>(region), family.graph());
+  Family family = submission.graph != nullptr && !options.weights.any()
+                      ? Family(*submission.graph)
+                      : Family(submission.models.at(0).file, options.weights);
+  const Query query =
+      box != nullptr ? region_in(*box, family.graph()) : read_region(submission, family.graph());
   try {
     return find_ranges(family, query, options, runtime);
   } catch (const EmptyRegion& error) {
-    throw Error(fmt::format("{}: {}", file != nullptr ? file->string() : "the box", error.what()));
+    throw Error(fmt::format("{}: {}", submission.name.string(), error.what()));
   }
+}
+
+}  // namespace
+
+Bounds bounds(const Submission& submission, const BoundsOptions& options) {
+  return find(submission, nullptr, options);
+}
+
+Bounds bounds(const ModelFile& model, const Region& region, const BoundsOptions& options) {
+  const auto* const box = std::get_if<InputBox>(&region);
+  return find({model, box != nullptr ? "the box" : std::get<std::filesystem::path>(region)}, box,
+              options);
 }
 
 }  // namespace cinch

@@ -52,12 +52,18 @@ bool computes_on_inputs(const Property& property) {
 
 }  // namespace
 
+Submission::Submission(std::vector<NamedModel> files, const fs::path& property)
+    : models(std::move(files)),
+      name(property),
+      read([property] { return read_vnnlib(property); }) {}
+
 Instance attach(Property property, const fs::path& path, std::span<const NamedModel> models,
-                Sharing sharing) {
+                Sharing sharing, const Graph* loaded) {
   if (property.networks.empty()) {
     if (models.size() != 1)
       fail(path, fmt::format("VNN-LIB 1.0 is about one model, but {} are given", models.size()));
-    Instance instance{{read_graph(models[0].file), std::move(property.query)}};
+    Instance instance{
+        {loaded != nullptr ? *loaded : read_graph(models[0].file), std::move(property.query)}};
     require_match(instance.query, path, instance.graph, models[0].file.path);
     return instance;
   }
@@ -82,20 +88,21 @@ void bound_inputs(Query& query, const fs::path& property) {
   }
 }
 
-Instance read_instance(const ModelFile& model, const fs::path& property) {
-  const NamedModel only{.file = model};
-  Instance instance = attach(read_vnnlib(property), property, {&only, 1}, Sharing::none);
-  bound_inputs(instance.query, property);
+Instance read_instance(const Submission& submission) {
+  Instance instance = attach(submission.read(), submission.name, submission.models, Sharing::none,
+                             submission.graph);
+  bound_inputs(instance.query, submission.name);
   return instance;
 }
 
-Query read_region(const fs::path& property, const Graph& graph, const fs::path& model) {
-  const Property stated = read_vnnlib(property);
+Query read_region(const Submission& submission, const Graph& graph) {
+  const fs::path& property = submission.name;
+  const Property stated = submission.read();
   if (stated.networks.size() > 1 || computes_on_inputs(stated))
     fail(property, "a region has one network, and no product or rounded operation on its inputs");
   Query region = region_of(stated.query);
   region.outputs = graph.output_size();
-  require_match(region, property, graph, model);
+  require_match(region, property, graph, submission.models.at(0).file.path);
   bound_inputs(region, property);
   return region;
 }

@@ -3,21 +3,25 @@
 #include <fmt/format.h>
 
 #include "refine/clause_bounds.hpp"
-#include "search/instance.hpp"
+#include "search/verify.hpp"
 
 namespace cinch {
 
-TightenResult tighten(const ModelFile& model, const std::filesystem::path& property,
-                      const TightenOptions& options) {
+TightenResult tighten(const Submission& submission, const TightenOptions& options) {
   if (options.rounds < 0 || options.clause < 0)
     throw Error("neither rounds nor clause may be negative");
   Runtime runtime(options.threads, Deadline(options.timeout, options.interrupt));
-  const Instance instance = read_instance(model, property);
+  const Instance instance = read_instance(submission);
   try {
     return tighten_clauses(instance.graph, instance.query, options, runtime);
   } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", property.string(), error.what()));
+    throw Error(fmt::format("{}: {}", submission.name.string(), error.what()));
   }
+}
+
+TightenResult tighten(const ModelFile& model, const std::filesystem::path& property,
+                      const TightenOptions& options) {
+  return tighten(Submission(model, property), options);
 }
 
 }  // namespace cinch

@@ -178,9 +178,11 @@ class MergingSolver {
 
 }  // namespace
 
-Result decide(Family& family, const Query& query, const Options& options, Runtime& runtime) {
+Result decide(Family& family, const Query& query, const Options& options, Runtime& runtime,
+              const Approach& approach) {
   const bool merges = options.method == Method::interval_network;
-  if (!merges && !family.has_intervals()) return solve(family.graph(), query, options, runtime);
+  if (!merges && !family.has_intervals())
+    return solve(family.graph(), query, options, runtime, approach);
   if (options.arithmetic == Semantics::floating_point) {
     const auto covered = [&](const Graph& runs, const Options& real) {
       family.cover(runs);
