@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <new>
+#include <unordered_set>
 
 #include "io/file.hpp"
 #include "io/onnx/execution.hpp"
@@ -16,9 +17,11 @@ namespace onnx_import {
 namespace {
 
 auto operator_tables() {
-  return std::array{activation_operators(), arithmetic_operators(), constant_operators(),
-        convolution_operators(), indexing_operators(), matrix_operators(), reduction_operators(),
-        reshaping_operators(), resizing_operators()};
+  return std::array{activation_operators(), arithmetic_operators(),   choice_operators(),
+                    constant_operators(),   convolution_operators(),  indexing_operators(),
+                    matrix_operators(),     quantisation_operators(), reduction_operators(),
+                    reshaping_operators(),  resizing_operators(),     softmax_operators(),
+                    transformer_operators()};
 }
 
 const Operator* find_operator(std::string_view type) {
@@ -121,9 +124,26 @@ class Importer {
     return tensor;
   }
 
+  /// The graph has only real arithmetic, so nothing may compute with a quantised variable.
+  void follow_quantised(const ModelNode& node) {
+    constexpr std::string_view kMoves =
+        " Concat Expand Flatten Gather Identity MaxPool Reshape Slice Split Squeeze Transpose "
+        "Unsqueeze ";
+    const bool reads = std::ranges::any_of(node.inputs, [&](const std::string& name) {
+      return quantised_.contains(name) && !value(name).is_constant();
+    });
+    if (node.type == "QuantizeLinear" ||
+        (reads && kMoves.find(' ' + node.type + ' ') != std::string_view::npos)) {
+      quantised_.insert(node.outputs.begin(), node.outputs.end());
+    } else if (reads && node.type != "DequantizeLinear" && node.type != "Cast") {
+      fail("arithmetic on quantised integers is not supported");
+    }
+  }
+
   void add(const ModelNode& node) {
     const Operator& op = *find_operator(node.type);
     check_signature(node, op);
+    follow_quantised(node);
     std::vector<const Tensor*> inputs(node.inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const std::string& name = node.inputs[i];
@@ -140,6 +160,7 @@ class Importer {
   Outline& outline_;
   Model model_;
   std::unordered_map<std::string, Tensor> values_;
+  std::unordered_set<std::string> quantised_;
   Builder builder_;
   ExecutionNotes notes_;
 };

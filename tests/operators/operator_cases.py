@@ -99,8 +99,10 @@ def arithmetic() -> Iterator[Case]:
         yield Case(Op(kind, same, same))
         yield Case(Op("Mul", X(2, 3), Op(kind, W(3), positive(2, 1))))
     yield Case(Op("Neg", X(3)))
-    for exponent in [0.0, 1.0, 2, 3.0, 6.0, -2.0]:
+    for exponent in [0.0, 1.0, 2, 3.0, 6.0, -2.0, -3.0, [2.0, 1.0, 2.0]]:
         yield Case(Op("Pow", X(3, high=-0.5), exponent))
+    for power in [0.5, 1.7, -0.3, W(2, 1), X(3), Op("Div", 1.0, 3.0)]:
+        yield Case([Op("Pow", X(3, low=0.5), power), Op("Add", X(), Op("Pow", 1.5, power))])
     for shape, opset in [((2, 3), 9), ((2, 3, 2), 14), ((1, 3, 2, 2), 15)]:
         statistics = W(3), W(3), W(3), positive(3)
         yield Case(Op("BatchNormalization", X(*shape), *statistics, epsilon=0.25), opset)
@@ -112,8 +114,11 @@ def activations() -> Iterator[Case]:
     x = X(2, 6, low=-4, high=4)
     piecewise_linear = ["Relu", "LeakyRelu", "Abs", "Sign", "HardSigmoid", "Clip"]
     curved = ["Elu", "Sigmoid", "Tanh", "Softsign", "Softplus", "HardSwish", "Gelu", "Erf", "Exp"]
-    for kind in [*piecewise_linear, *curved, "Reciprocal"]:
+    for kind in [*piecewise_linear, *curved, "Reciprocal", "Sin", "Cos", "Floor", "Ceil", "Round"]:
         yield Case([Op(kind, x), Op("Add", x, Op(kind, W(6, low=-4, high=4)))])
+    for kind in ["Log", "Sqrt"]:
+        yield Case(Op("Add", Op(kind, X(6, low=0.01)), Op(kind, positive(6))))
+    yield Case([Op(kind, Op("Add", Op("Floor", x), 0.5)) for kind in ["Round", "Floor", "Ceil"]])
     for kind in ["LeakyRelu", "Elu", "HardSigmoid"]:
         yield Case([Op(kind, x, alpha=2.5), Op(kind, x, alpha=-0.3)])
     yield Case(Op("HardSigmoid", x, alpha=0.4, beta=0.1))
@@ -123,11 +128,65 @@ def activations() -> Iterator[Case]:
     for limits in [(-1.0, None), (None, 0.5), (-np.inf, 1.0), (0.5, np.inf), (1.0, -1.0)]:
         yield Case(Op("Clip", x, *limits))
     yield Case(Op("Clip", x, 0.0, Op("Cast", np.array(np.inf), to=TensorProto.FLOAT)))
-    for opset in [11, 13]:
-        cube = X(2, 3, 2)
-        yield Case([Op("Softmax", cube, axis=axis) for axis in [0, 1, -1]], opset)
-        yield Case(Op("Softmax", cube), opset)
-    yield Case([Op("Softmax", X(1, 33, 2), axis=1), Op("Softmax", X(2, 1))])
+    for kind in ["Softmax", "LogSoftmax"]:
+        for opset in [11, 13]:
+            cube = X(2, 3, 2)
+            yield Case([Op(kind, cube, axis=axis) for axis in [0, 1, -1]], opset)
+            yield Case(Op(kind, cube), opset)
+        yield Case([Op(kind, X(2, 33, 2), axis=1), Op(kind, X(2, 1))])
+    yield Case(Op("LogSoftmax", X(2, 5, low=-900, high=900)))
+
+
+def transformers() -> Iterator[Case]:
+    x = X(2, 3, 4)
+    yield Case(Op("LayerNormalization", x, W(4), W(4)))
+    yield Case(Op("LayerNormalization", x, X(3, 4), axis=1, epsilon=0.5))
+    yield Case(Op("RMSNormalization", x, W(4)), 23)
+    for length in [4, 34]:
+        scores, hidden = X(2, length), np.arange(length) % 3 == 1
+        for low in [-np.inf, -1e9, np.finfo(np.float32).min]:
+            added = Op("Add", scores, Op("Unsqueeze", Op("Where", hidden, float(low), 0.0), [0]))
+            filled = Op("Softmax", Op("Where", hidden, float(low), scores))
+            yield Case([Op("Softmax", added), Op("Where", Op("IsNaN", filled), 0.0, filled)])
+    heads = X(1, 4, 2, 2), X(1, 2, 3, 2), X(1, 2, 3, 3)
+    yield Case(Op("Attention", *heads, W(2, 3), scale=0.3), 23)
+    yield Case(Op("Attention", *heads, [[True, False, True], [False, True, True]]), 23)
+    yield Case(Op("Attention", x, x, x, q_num_heads=2, kv_num_heads=2, is_causal=1), 23)
+
+
+def choices() -> Iterator[Case]:
+    x, y = X(2, 3), X(3)
+    for kind in ["Max", "Min"]:
+        yield Case([Op(kind, x, y), Op(kind, 0.3, x), Op(kind, y, W(2, 1)), Op(kind, x)])
+        yield Case(Op(kind, x, Op("Div", W(3), 3.0), y, Op(kind, W(3), W(3))))
+        yield Case(Op("Add", x, Op("Cast", Op(kind, Op("Shape", y), [2, 5, 3]), to=1)))
+    whole = Op("Floor", x)
+    for kind in ["Less", "LessOrEqual", "Equal", "Greater", "GreaterOrEqual"]:
+        yield Case(
+            [Op("Where", Op(kind, x, y), x, W(3)), Op("Where", Op(kind, whole, 0.0), 2.0, y)]
+        )
+    high, low = Op("Greater", x, -1.0), Op("Less", y, 0.5)
+    for kind in ["And", "Or"]:
+        others = [Op("Not", low), [True, False, True], True, False]
+        yield Case([Op("Where", Op(kind, high, other), x, y) for other in others])
+    yield Case(Op("Cast", Op("Cast", whole, to=TensorProto.BOOL), to=TensorProto.FLOAT))
+    yield Case([Op("Trilu", X(2, 3, 4)), Op("Trilu", x, -1), Op("Trilu", x, 1, upper=0)])
+
+
+def quantisation() -> Iterator[Case]:
+    def round_trip(x: Any, *parameters: Any, **options: Any) -> Op:
+        whole = Op("Transpose", Op("QuantizeLinear", x, *parameters, **options), perm=[0, 1])
+        return Op("DequantizeLinear", whole, *parameters, **options)
+
+    x = X(4, 3)
+    yield Case(round_trip(x, 0.005), 13)
+    for kind in ["u1", "i1", "u2", "i2"]:
+        scalar = 0.007, np.array(20, kind)
+        by_axis = floats(0.3, 0.01, 0.004, 1), np.array([0, 7, 100, 3], kind)
+        yield Case([round_trip(x, *scalar), round_trip(x, *by_axis, axis=0)])
+        yield Case(Op("Mul", x, round_trip(W(4, 3), *by_axis, axis=-2)))
+    yield Case(Op("Cast", Op("QuantizeLinear", x, 0.01, output_dtype=TensorProto.INT8), to=1))
+    yield Case(Op("Add", x, Op("DequantizeLinear", np.array([-70000, 3, 9], "i4"), 1e-5)))
 
 
 def gated_units(x: X) -> Iterator[Op]:
@@ -163,7 +222,7 @@ def patterns() -> Iterator[Case]:
 
 def reductions() -> Iterator[Case]:
     x = X(2, 3, 2)
-    for kind in ["ReduceSum", "ReduceMean", "ReduceMax"]:
+    for kind in ["ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin"]:
         yield Case([Op(kind, x, axes=[0, -1]), Op(kind, x)], 11)
         yield Case(Op("Add", Op(kind, x, [1], keepdims=0), W(2, 1)))
         yield Case(Op(kind, x, noop_with_empty_axes=1))
@@ -297,6 +356,9 @@ GROUPS = [
     pools,
     arithmetic,
     activations,
+    transformers,
+    choices,
+    quantisation,
     patterns,
     reductions,
     reshaping,

@@ -12,6 +12,7 @@ HUGE = 2**40
 VECTOR = X(4)
 MATRIX = X(2, 3)
 IMAGE = X(1, 2, 4, 4)
+MASKED = Op("Add", VECTOR, [0.0, -np.inf, 0.0, 0.0])
 
 BAD_NODES = [
     (Op("Add", VECTOR, [np.nan]), "NaN"),
@@ -28,8 +29,21 @@ BAD_NODES = [
     (Op("Add", VECTOR, 1), "found integers"),
     (Op("Add", VECTOR, W(4), broadcast=1), "'broadcast' is not supported"),
     (Op("Elu", VECTOR, alpha="one"), "wrong type"),
-    (Op("Pow", VECTOR, 0.5), "not a whole number"),
-    (Op("Sqrt", VECTOR), "must be constant"),
+    (Op("Pow", VECTOR, 100.0), "not from -64 to 64"),
+    (Op("Add", VECTOR, np.inf), "plus infinity"),
+    (Op("Relu", MASKED), "infinity"),
+    (Op("Expand", MASKED, [2, 4]), "only Softmax"),
+    (Op("Where", Op("Less", VECTOR, 0.0), MASKED, 0.0), "only Softmax"),
+    (Op("Where", Op("Less", VECTOR, 0.0), -np.inf, 0.0), "not finite"),
+    (Op("Softmax", Op("Add", VECTOR, -np.inf)), "every element of a row"),
+    (Op("LayerNormalization", MATRIX, W(3), epsilon=-1.0), "negative"),
+    (Op("Attention", MATRIX, MATRIX, MATRIX), "3 or 4 axes"),
+    (Op("Attention", IMAGE, IMAGE, IMAGE, softcap=2.0), "'softcap'"),
+    (Op("Attention", IMAGE, IMAGE, IMAGE, X(4, 4)), "must be constant"),
+    (Op("QuantizeLinear", VECTOR, 0.0), "not finite"),
+    (Op("QuantizeLinear", VECTOR, 1.0, 0), "8 or 16 bits"),
+    (Op("QuantizeLinear", MATRIX, W(2)), "cannot reshape"),
+    (Op("Neg", Op("Flatten", Op("QuantizeLinear", VECTOR, 1.0))), "quantised integers"),
     (Op("Cast", VECTOR, to=TensorProto.INT64), "cannot become an integer"),
     (Op("Cast", VECTOR, to=TensorProto.FLOAT16), "element type 10"),
     (Op("Gemm", VECTOR, W(4, 2)), "two matrices"),
@@ -74,6 +88,7 @@ BAD_NODES = [
 
 BAD_CONSTANTS = [
     (Op("Div", 1, 0), "division by zero"),
+    (Op("Log", -1.0), "not finite"),
     (Op("Mul", HUGE, HUGE), "overflows"),
     (Op("Range", 0, HUGE, 1), "too large"),
     (Op("Floor", Op("Mul", 10.0, 0.7)), "depends on rounding"),
@@ -98,6 +113,11 @@ def model() -> onnx.ModelProto:
 def test_bad_node(node: Op, cause: str, tmp_path: Path) -> None:
     bad, _ = build(Case([node, Op("Relu", VECTOR)]))
     assert_refused(save(bad, tmp_path), f"{node.kind} node", cause)
+
+
+def test_is_nan_may_only_guard_its_operand(tmp_path: Path) -> None:
+    bad, _ = build(Case(Op("Where", Op("IsNaN", Op("Sqrt", VECTOR)), 1.0, VECTOR)))
+    assert_refused(save(bad, tmp_path), "IsNaN node", "only as in Where")
 
 
 def test_all_unsupported_operators_are_listed(tmp_path: Path) -> None:

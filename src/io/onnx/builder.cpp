@@ -29,8 +29,12 @@ Tensor concatenated_constants(std::span<const Tensor> parts) {
     return make(shape, std::move(all));
   };
   if (parts.size() == 1) return parts.front();
-  return parts.front().is_integer() ? join(&Tensor::integers, Tensor::of_integers)
-                                    : join(&Tensor::intervals, Tensor::of_intervals);
+  return parts.front().is_integer()
+             ? join(&Tensor::integers,
+                    [](Shape shape, Integers all) {
+                      return Tensor::of_integers(std::move(shape), std::move(all));
+                    })
+             : join(&Tensor::intervals, Tensor::of_intervals);
 }
 
 }  // namespace
@@ -151,6 +155,13 @@ Tensor Builder::activate(const Tensor& x, std::vector<Activation> functions) {
   return Tensor::of_intervals(x.shape(), std::move(values));
 }
 
+Tensor Builder::add(const Tensor& a, const Tensor& b, Interval factor) {
+  Sum sum(broadcast_shape(a.shape(), b.shape()));
+  sum.add(a);
+  sum.add(b, factor);
+  return affine(std::move(sum));
+}
+
 Tensor Builder::multiply(const Tensor& a, const Tensor& b) {
   const Shape shape = broadcast_shape(a.shape(), b.shape());
   if (a.is_constant() || b.is_constant()) {
@@ -179,6 +190,10 @@ Tensor Builder::maximum(const Tensor& x, Windows windows) {
     }
   }
   return Tensor::of_intervals(std::move(windows.shape), std::move(largest));
+}
+
+Tensor Builder::minimum(const Tensor& x, Windows windows) {
+  return scaled(maximum(scaled(x, -1), std::move(windows)), -1);
 }
 
 Graph Builder::finish(std::span<const Tensor> outputs, Precision precision) && {

@@ -54,9 +54,11 @@ class Builder {
 
   /// Takes one function for all elements, or one for each.
   Tensor activate(const Tensor& x, std::vector<Activation> functions);
-  /// Elementwise, with broadcasting.
+  /// `a + factor * b` and `a * b`, elementwise with broadcasting.
+  Tensor add(const Tensor& a, const Tensor& b, Interval factor = 1);
   Tensor multiply(const Tensor& a, const Tensor& b);
   Tensor maximum(const Tensor& x, Windows windows);
+  Tensor minimum(const Tensor& x, Windows windows);
 
   /// Drops the nodes that the outputs do not need.
   Graph finish(std::span<const Tensor> outputs, Precision precision) &&;

@@ -90,6 +90,13 @@ std::optional<Cubic> as_cubic(const std::vector<Node>& nodes, Index id, Index x,
     const std::optional<Cubic> right = as_cubic(nodes, product->right, x, depth + 1);
     return left && right ? times(*left, *right) : std::nullopt;
   }
+  if (const auto* const raised = std::get_if<Elementwise>(&nodes[id].operation)) {
+    const auto* const power = std::get_if<activation::Power>(raised->functions.data());
+    if (raised->source != x || power == nullptr || raised->functions.size() != 1)
+      return std::nullopt;
+    if (power->exponent == 2) return Cubic{0, 0, 1};
+    if (power->exponent == 3) return Cubic{0, 0, 0, 1};
+  }
   const std::optional<UniformSum> sum = as_uniform_sum(nodes[id]);
   if (!sum) return std::nullopt;
   Cubic result = {sum->offset};

@@ -75,7 +75,7 @@ std::string read_external_data(const onnx::TensorProto& tensor, const fs::path& 
 
 /// A tensor keeps its elements either as raw bytes or in a field for their type.
 template <class T, class Field>
-Tensor decode_as(Shape shape, const SharedBytes& raw, const Field& field) {
+Tensor decode_as(Shape shape, ElementType type, const SharedBytes& raw, const Field& field) {
   if (raw.view.size() % sizeof(T) != 0) fail("its data ends in the middle of a value");
   const Array<T> elements = raw.view.empty() ? Array(std::vector<T>(field.begin(), field.end()))
                                              : Array<T>(raw.owner, raw.view);
@@ -84,7 +84,7 @@ Tensor decode_as(Shape shape, const SharedBytes& raw, const Field& field) {
   } else {
     Integers integers(elements.size());
     for (std::size_t i = 0; i < integers.size(); ++i) integers[i] = std::int64_t{elements[i]};
-    return Tensor::of_integers(std::move(shape), std::move(integers));
+    return Tensor::of_integers(std::move(shape), std::move(integers), type);
   }
 }
 
@@ -93,26 +93,27 @@ Tensor decode_tensor(const onnx::TensorProto& tensor, SharedBytes raw, const fs:
   if (tensor.data_location() == onnx::TensorProto::EXTERNAL) {
     raw = share(read_external_data(tensor, folder));
   }
-  switch (element_type(tensor.data_type())) {
+  const ElementType type = element_type(tensor.data_type());
+  switch (type) {
     case ElementType::float32:
-      return decode_as<float>(shape, raw, tensor.float_data());
+      return decode_as<float>(shape, type, raw, tensor.float_data());
     case ElementType::float64:
-      return decode_as<double>(shape, raw, tensor.double_data());
+      return decode_as<double>(shape, type, raw, tensor.double_data());
     case ElementType::boolean:
     case ElementType::uint8:
-      return decode_as<std::uint8_t>(shape, raw, tensor.int32_data());
+      return decode_as<std::uint8_t>(shape, type, raw, tensor.int32_data());
     case ElementType::int8:
-      return decode_as<std::int8_t>(shape, raw, tensor.int32_data());
+      return decode_as<std::int8_t>(shape, type, raw, tensor.int32_data());
     case ElementType::uint16:
-      return decode_as<std::uint16_t>(shape, raw, tensor.int32_data());
+      return decode_as<std::uint16_t>(shape, type, raw, tensor.int32_data());
     case ElementType::int16:
-      return decode_as<std::int16_t>(shape, raw, tensor.int32_data());
+      return decode_as<std::int16_t>(shape, type, raw, tensor.int32_data());
     case ElementType::int32:
-      return decode_as<std::int32_t>(shape, raw, tensor.int32_data());
+      return decode_as<std::int32_t>(shape, type, raw, tensor.int32_data());
     case ElementType::int64:
       break;
   }
-  return decode_as<std::int64_t>(shape, raw, tensor.int64_data());
+  return decode_as<std::int64_t>(shape, type, raw, tensor.int64_data());
 }
 
 Attribute decode_attribute(const onnx::AttributeProto& attribute, const fs::path& folder) {
@@ -194,6 +195,14 @@ void add_input(Model& model, const onnx::ValueInfoProto& proto, bool has_default
     input.shape.push_back(input.open.back() ? 1 : axis.dim_value());
   }
   model.inputs.push_back(std::move(input));
+}
+
+/// scikit-learn's classifiers give the likeliest label beside the probabilities.
+bool is_label(const onnx::ValueInfoProto& output, const onnx::GraphProto& graph) {
+  const int type = output.type().tensor_type().elem_type();
+  return (type == onnx::TensorProto::INT64 || type == onnx::TensorProto::STRING) &&
+         graph.output_size() > 1 &&
+         std::ranges::count(graph.node(), "ArgMax", &onnx::NodeProto::op_type) > 0;
 }
 
 /// The node that defines each name; none for an input or an initializer.
@@ -280,6 +289,7 @@ Model parse_model(std::string bytes, const fs::path& folder, const Wanted& wante
     }
   }
   for (const auto& output : graph.output()) {
+    if (is_label(output, graph)) continue;
     model.outputs.push_back(output.name());
     model.output_types.push_back(type_name(output));
   }

@@ -72,12 +72,16 @@ struct Operator {
 
 std::span<const Operator> activation_operators();
 std::span<const Operator> arithmetic_operators();
+std::span<const Operator> choice_operators();
 std::span<const Operator> constant_operators();
 std::span<const Operator> convolution_operators();
 std::span<const Operator> indexing_operators();
 std::span<const Operator> matrix_operators();
+std::span<const Operator> quantisation_operators();
 std::span<const Operator> reduction_operators();
 std::span<const Operator> reshaping_operators();
 std::span<const Operator> resizing_operators();
+std::span<const Operator> softmax_operators();
+std::span<const Operator> transformer_operators();
 
 }  // namespace cinch::onnx_import

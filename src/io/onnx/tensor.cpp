@@ -58,24 +58,40 @@ Tensor Tensor::of_intervals(Shape shape, std::vector<Interval> elements) {
   return of_reals(std::move(shape), Array(std::move(elements)));
 }
 
-Tensor Tensor::of_integers(Shape shape, Integers elements) {
+Tensor Tensor::of_integers(Shape shape, Integers elements, ElementType type) {
   if (elements.size() != element_count(shape)) {
     fail("{} values for the shape {}", elements.size(), describe(shape));
   }
-  return {std::move(shape), Array(std::move(elements))};
+  Tensor result(std::move(shape), Array(std::move(elements)));
+  result.integer_type_ = type;
+  return result;
+}
+
+Tensor Tensor::masked(std::vector<bool> mask) const {
+  Tensor result = *this;
+  result.mask_ = std::move(mask);
+  return result;
+}
+
+Index Tensor::node() const {
+  if (!mask_.empty()) fail("an operand holds minus infinity, which only Softmax can take");
+  return std::get<Index>(content_);
 }
 
 Tensor Tensor::reshaped(Shape shape) const {
   if (element_count(shape) != size_) {
     fail("cannot reshape {} to {}", describe(shape_), describe(shape));
   }
-  return {std::move(shape), content_};
+  Tensor result = *this;
+  result.shape_ = std::move(shape);
+  return result;
 }
 
 bool Tensor::is_finite() const {
   const auto* const elements = std::get_if<Reals>(&content_);
-  return elements == nullptr ||
-         std::visit([](const auto& array) { return all_finite(array); }, *elements);
+  return elements == nullptr
+             ? mask_.empty()
+             : std::visit([](const auto& array) { return all_finite(array); }, *elements);
 }
 
 const Reals& Tensor::reals() const {
@@ -107,7 +123,7 @@ Integers Tensor::integers() const {
 
 Tensor Tensor::gathered(Shape shape, std::span<const Index> positions) const {
   if (const auto* const elements = std::get_if<Array<std::int64_t>>(&content_)) {
-    return of_integers(std::move(shape), elements_at(*elements, positions));
+    return of_integers(std::move(shape), elements_at(*elements, positions), integer_type_);
   }
   const auto gather = [&](const auto& array) {
     return Reals(Array(elements_at(array, positions)));

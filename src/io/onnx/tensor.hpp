@@ -69,7 +69,7 @@ class Tensor {
   static Tensor variable(Shape shape, Index node);
   static Tensor of_reals(Shape shape, Reals elements);
   static Tensor of_intervals(Shape shape, std::vector<Interval> elements);
-  static Tensor of_integers(Shape shape, Integers elements);
+  static Tensor of_integers(Shape shape, Integers elements, ElementType type = ElementType::int64);
   static Tensor scalar(Interval value) { return of_intervals({}, {value}); }
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
@@ -81,10 +81,16 @@ class Tensor {
   [[nodiscard]] bool is_integer() const {
     return std::holds_alternative<Array<std::int64_t>>(content_);
   }
-  /// False if this is a constant that holds a NaN or an infinity.
+  /// As it was stored or cast. Anything computed counts as int64.
+  [[nodiscard]] ElementType integer_type() const { return integer_type_; }
+  /// False for a constant that holds a NaN or an infinity, and for a masked variable.
   [[nodiscard]] bool is_finite() const;
 
-  [[nodiscard]] Index node() const { return std::get<Index>(content_); }
+  /// Which elements of a variable are minus infinity instead. Empty if none are. See masks.hpp.
+  [[nodiscard]] const std::vector<bool>& mask() const { return mask_; }
+  [[nodiscard]] Tensor masked(std::vector<bool> mask) const;
+
+  [[nodiscard]] Index node() const;
   [[nodiscard]] const Reals& reals() const;
   [[nodiscard]] std::vector<Interval> intervals() const;
   /// For uses that have no room for a radius.
@@ -105,6 +111,8 @@ class Tensor {
   Shape shape_;
   Index size_;
   Content content_;
+  ElementType integer_type_ = ElementType::int64;
+  std::vector<bool> mask_;
 };
 
 /// The element of a list that must have exactly one.

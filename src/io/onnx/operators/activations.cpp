@@ -18,6 +18,7 @@ Tensor plain(const Call& call) {
 }
 
 Tensor absolute(const Call& call) { return apply(call, Rectifier{-1}); }
+Tensor cosine(const Call& call) { return apply(call, activation::Wave{.cosine = true}); }
 Tensor leaky_relu(const Call& call) { return apply(call, Rectifier{call.real("alpha", 0.01F)}); }
 Tensor elu(const Call& call) { return apply(call, activation::Elu{call.real("alpha", 1)}); }
 
@@ -80,6 +81,9 @@ std::span<const Operator> activation_operators() {
       {"Erf", plain<activation::Erf>},
       {"Gelu", gelu, 1, "approximate"},
       {"Exp", plain<activation::Exp>},
+      {"Log", plain<activation::Log>},
+      {"Sin", plain<activation::Wave>},
+      {"Cos", cosine},
       {"Reciprocal", plain<activation::Reciprocal>},
   });
   return kOperators;

@@ -1,25 +1,29 @@
 // Elementwise arithmetic, with broadcasting.
+#include <algorithm>
+#include <map>
+
 #include "io/onnx/gates.hpp"
 #include "io/onnx/integers.hpp"
+#include "io/onnx/masks.hpp"
 #include "io/onnx/operator.hpp"
+#include "io/onnx/steps.hpp"
 
 namespace cinch::onnx_import {
 namespace {
 
 constexpr int kMaxExponent = 64;
 
-Tensor add_or_subtract(const Call& call, Interval sign, IntegerOperation on_integers) {
+Tensor add(const Call& call) {
   const Tensor& a = call.input(0);
   const Tensor& b = call.input(1);
-  if (a.is_integer()) return combine_integers(a, b, on_integers);
-  Sum sum(broadcast_shape(a.shape(), b.shape()));
-  sum.add(a);
-  sum.add(b, sign);
-  return call.builder.affine(std::move(sum));
+  return a.is_integer() ? combine_integers(a, b, checked_add) : masked_sum(call.builder, a, b);
 }
 
-Tensor add(const Call& call) { return add_or_subtract(call, 1, checked_add); }
-Tensor subtract(const Call& call) { return add_or_subtract(call, -1, checked_subtract); }
+Tensor subtract(const Call& call) {
+  const Tensor& a = call.input(0);
+  const Tensor& b = call.input(1);
+  return a.is_integer() ? combine_integers(a, b, checked_subtract) : call.builder.add(a, b, -1);
+}
 
 Tensor negate(const Call& call) {
   const Tensor& x = call.input(0);
@@ -52,27 +56,54 @@ Tensor divide(const Call& call) {
   return Tensor::of_intervals(shape, std::move(quotients));
 }
 
-Tensor whole_power(Builder& builder, const Tensor& x, int exponent) {
-  if (exponent < 0) {
-    return builder.activate(whole_power(builder, x, -exponent), {activation::Reciprocal()});
-  }
+/// A whole power of a constant is multiplied out, so that an exact result stays exact.
+Tensor raised(Builder& builder, const Tensor& x, double exponent) {
   if (exponent == 0) return builder.scaled(x, 0, 1);
   if (exponent == 1) return x;
-  const Tensor root = whole_power(builder, x, exponent / 2);
+  const activation::Power power{exponent};
+  if (!power.whole()) return builder.activate(x, {power});
+  if (exponent < 0)
+    return builder.activate(raised(builder, x, -exponent), {activation::Reciprocal()});
+  if (!x.is_constant()) return builder.activate(x, {power});
+  const Tensor root = raised(builder, x, std::floor(exponent / 2));
   const Tensor square = builder.multiply(root, root);
-  return exponent % 2 == 0 ? square : builder.multiply(square, x);
+  return power.even() ? square : builder.multiply(square, x);
 }
 
 Tensor power(const Call& call) {
-  const Tensor& x = call.input(0);
-  const Tensor& given = call.input(1);
-  const double exponent =
-      given.is_integer() ? static_cast<double>(only(given.integers())) : only(given.exact_values());
-  if (exponent != std::trunc(exponent) || std::abs(exponent) > kMaxExponent) {
-    fail("the exponent {0} is not a whole number from -{1} to {1}", exponent, kMaxExponent);
+  Builder& builder = call.builder;
+  const Tensor given = as_real(call.input(1));
+  const Shape shape = broadcast_shape(call.input(0).shape(), given.shape());
+  const Tensor x = builder.broadcast(call.input(0), shape);
+  if (!given.is_constant() ||
+      std::ranges::any_of(given.intervals(), [](Interval e) { return e.lo != e.hi; })) {
+    const Tensor logarithm = builder.activate(x, {activation::Log()});
+    return builder.activate(builder.multiply(logarithm, given), {activation::Exp()});
   }
-  return whole_power(call.builder, x, static_cast<int>(exponent))
-      .reshaped(broadcast_shape(x.shape(), given.shape()));
+  // The elements that share an exponent are raised together.
+  std::map<double, std::vector<Index>> groups;
+  for (Index i = 0; const double exponent : given.broadcast_constant(shape).exact_values()) {
+    if (std::abs(exponent) > kMaxExponent)
+      fail("the exponent {0} is not from -{1} to {1}", exponent, kMaxExponent);
+    groups[exponent].push_back(i++);
+  }
+  std::vector<Tensor> parts;
+  std::vector<Index> positions(x.size());
+  for (Index next = 0; const auto& [exponent, members] : groups) {
+    parts.push_back(raised(builder, builder.select(x, {std::ssize(members)}, members), exponent));
+    for (const Index member : members) positions[member] = next++;
+  }
+  return parts.empty() ? x : builder.assemble(parts, shape, positions);
+}
+
+/// scikit-learn's scalers.
+Tensor scaler(const Call& call) {
+  const auto parameter = [&](std::string_view name) {
+    const auto values = call.required<std::vector<double>>(name);
+    return Tensor::of_reals({std::ssize(values)}, Array(values));
+  };
+  return call.builder.multiply(call.builder.add(call.input(0), parameter("offset"), -1),
+                               parameter("scale"));
 }
 
 Tensor batch_normalization(const Call& call) {
@@ -107,12 +138,13 @@ Tensor batch_normalization(const Call& call) {
 
 std::span<const Operator> arithmetic_operators() {
   static constexpr auto kOperators = std::to_array<Operator>({
-      {"Add", add, 2},
+      {.type = "Add", .compute = add, .max_inputs = 2, .finite_inputs = 0},
       {"Sub", subtract, 2},
       {"Neg", negate},
       {"Mul", multiply, 2},
       {"Div", divide, 2},
       {"Pow", power, 2},
+      {"Scaler (domain ai.onnx.ml)", scaler, 1, "offset scale"},
       {"BatchNormalization", batch_normalization, 5, "epsilon momentum spatial training_mode"},
   });
   return kOperators;

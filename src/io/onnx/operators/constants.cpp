@@ -1,8 +1,9 @@
-// Operators that make constants, or that are supported only on constants; and Cast.
+// Operators that make constants, or that must fold them exactly; and Cast.
 #include <algorithm>
 
 #include "io/onnx/integers.hpp"
 #include "io/onnx/operator.hpp"
+#include "io/onnx/steps.hpp"
 
 namespace cinch::onnx_import {
 namespace {
@@ -31,6 +32,7 @@ std::int64_t to_integer(double whole) {
 
 double round_down(double x) { return std::floor(x); }
 double round_up(double x) { return std::ceil(x); }
+double round_to_even(double x) { return std::nearbyint(x); }
 double round_to_zero(double x) { return std::trunc(x); }
 double sign_of(double x) { return x == 0 ? 0 : std::copysign(1, x); }
 
@@ -85,43 +87,29 @@ Tensor range(const Call& call) {
   return Tensor::of_intervals(shape, std::move(values));
 }
 
+/// Rounding up is rounding down, mirrored.
 template <double (*round)(double)>
 Tensor rounded(const Call& call) {
-  std::vector<Interval> values = call.input(0).intervals();
+  const Tensor& x = call.input(0);
+  if (!x.is_constant()) {
+    const double sign = round == round_up ? -1 : 1;
+    const activation::Staircase stairs{.nearest = round == round_to_even};
+    return call.builder.scaled(call.builder.activate(call.builder.scaled(x, sign), {stairs}), sign);
+  }
+  std::vector<Interval> values = x.intervals();
   for (Interval& value : values) value = settled(value, call.model.precision, round);
-  return Tensor::of_intervals(call.input(0).shape(), std::move(values));
+  return Tensor::of_intervals(x.shape(), std::move(values));
 }
 
 Tensor square_root(const Call& call) {
-  std::vector<Interval> values = call.input(0).intervals();
+  const Tensor& x = call.input(0);
+  if (!x.is_constant()) return call.builder.activate(x, {activation::Power{0.5}});
+  std::vector<Interval> values = x.intervals();
   for (Interval& value : values) {
     if (value.lo < 0) fail("the square root of {} is not real", value.lo);
     value = sqrt(value);
   }
-  return Tensor::of_intervals(call.input(0).shape(), std::move(values));
-}
-
-/// Reals are compared through the sign of their difference.
-template <class Comparison>
-Tensor compare(const Call& call) {
-  const auto holds = [](std::int64_t a, std::int64_t b) -> std::int64_t {
-    return Comparison()(a, b);
-  };
-  const Tensor& a = call.input(0);
-  const Tensor& b = call.input(1);
-  if (a.is_integer()) return combine_integers(a, b, holds);
-  const Shape shape = broadcast_shape(a.shape(), b.shape());
-  const std::vector<Interval> left = a.broadcast_constant(shape).intervals();
-  const std::vector<Interval> right = b.broadcast_constant(shape).intervals();
-  Integers result(left.size());
-  for (std::size_t i = 0; i < result.size(); ++i) {
-    result[i] = holds(to_integer(settled(left[i] - right[i], call.model.precision, sign_of)), 0);
-  }
-  return Tensor::of_integers(shape, std::move(result));
-}
-
-Tensor logical_not(const Call& call) {
-  return combine_integers(Tensor::of_integers({}, {1}), call.input(0), checked_subtract);
+  return Tensor::of_intervals(x.shape(), std::move(values));
 }
 
 std::int64_t truncated_remainder(std::int64_t a, std::int64_t b) {
@@ -155,7 +143,7 @@ Tensor cast_to_real(const Tensor& x) {
 }
 
 template <class T>
-Tensor cast_to_integer(const Tensor& x, Precision precision) {
+Tensor cast_to_integer(const Tensor& x, ElementType type, Precision precision) {
   if (!x.is_constant()) fail("a value that depends on the inputs cannot become an integer");
   if (!x.is_finite()) fail("a NaN or an infinity cannot become an integer");
   Integers values;
@@ -168,33 +156,35 @@ Tensor cast_to_integer(const Tensor& x, Precision precision) {
     }
   }
   for (std::int64_t& value : values) value = std::int64_t{static_cast<T>(value)};
-  return Tensor::of_integers(x.shape(), std::move(values));
+  return Tensor::of_integers(x.shape(), std::move(values), type);
 }
 
 Tensor cast(const Call& call) {
   const Tensor& x = call.input(0);
   const Precision precision = call.model.precision;
-  switch (element_type(call.required<std::int64_t>("to"))) {
+  const ElementType type = element_type(call.required<std::int64_t>("to"));
+  switch (type) {
     case ElementType::float32:
       return cast_to_real<float>(x);
     case ElementType::float64:
       return cast_to_real<double>(x);
     case ElementType::boolean:
-      return cast_to_integer<bool>(x, precision);
+      if (!x.is_constant()) return call.builder.activate(x, {activation::Sign{1, 0, 1}});
+      return cast_to_integer<bool>(x, type, precision);
     case ElementType::uint8:
-      return cast_to_integer<std::uint8_t>(x, precision);
+      return cast_to_integer<std::uint8_t>(x, type, precision);
     case ElementType::int8:
-      return cast_to_integer<std::int8_t>(x, precision);
+      return cast_to_integer<std::int8_t>(x, type, precision);
     case ElementType::uint16:
-      return cast_to_integer<std::uint16_t>(x, precision);
+      return cast_to_integer<std::uint16_t>(x, type, precision);
     case ElementType::int16:
-      return cast_to_integer<std::int16_t>(x, precision);
+      return cast_to_integer<std::int16_t>(x, type, precision);
     case ElementType::int32:
-      return cast_to_integer<std::int32_t>(x, precision);
+      return cast_to_integer<std::int32_t>(x, type, precision);
     case ElementType::int64:
       break;
   }
-  return cast_to_integer<std::int64_t>(x, precision);
+  return cast_to_integer<std::int64_t>(x, type, precision);
 }
 
 Tensor cast_like(const Call& call) {
@@ -205,6 +195,25 @@ Tensor cast_like(const Call& call) {
 
 }  // namespace
 
+Tensor as_real(const Tensor& x) { return x.is_integer() ? cast_to_real<double>(x) : x; }
+
+Tensor compare_constants(const Tensor& a, const Tensor& b, std::array<bool, 3> holds,
+                         Precision precision) {
+  const Shape shape = broadcast_shape(a.shape(), b.shape());
+  Integers result;
+  if (a.is_integer()) {
+    result = combine_integers(a, b, [](std::int64_t x, std::int64_t y) {
+               return std::int64_t{x > y} - std::int64_t{x < y};
+             }).integers();
+  } else {
+    const std::vector<Interval> right = b.broadcast_constant(shape).intervals();
+    for (const Interval left : a.broadcast_constant(shape).intervals())
+      result.push_back(to_integer(settled(left - right[result.size()], precision, sign_of)));
+  }
+  for (std::int64_t& sign : result) sign = holds[sign + 1] ? 1 : 0;
+  return Tensor::of_integers(shape, std::move(result));
+}
+
 std::span<const Operator> constant_operators() {
   static constexpr auto kOperators = std::to_array<Operator>({
       {"Constant", constant, 0, "value value_float value_floats value_int value_ints"},
@@ -214,13 +223,8 @@ std::span<const Operator> constant_operators() {
       {"Range", range, 3, "stash_type"},
       {"Floor", rounded<round_down>},
       {"Ceil", rounded<round_up>},
+      {"Round", rounded<round_to_even>},
       {"Sqrt", square_root},
-      {"Equal", compare<std::equal_to<>>, 2},
-      {"Less", compare<std::less<>>, 2},
-      {"LessOrEqual", compare<std::less_equal<>>, 2},
-      {"Greater", compare<std::greater<>>, 2},
-      {"GreaterOrEqual", compare<std::greater_equal<>>, 2},
-      {"Not", logical_not},
       {"Mod", modulo, 2, "fmod"},
       // `saturate` and `round_mode` concern only 8-bit floats.
       {.type = "Cast", .compute = cast, .attributes = "to saturate round_mode", .finite_inputs = 0},

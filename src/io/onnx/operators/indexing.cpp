@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "io/onnx/operator.hpp"
+#include "io/onnx/steps.hpp"
 
 namespace cinch::onnx_import {
 namespace {
@@ -24,9 +25,7 @@ Tensor transpose(const Call& call) {
   std::ranges::reverse(reversed);
   const auto order = resolve_axes(call.find<Integers>("perm").value_or(reversed), x.rank());
   if (order.size() != x.rank()) fail("'perm' must name all {} axes", x.rank());
-  Shape shape;
-  for (const std::size_t axis : order) shape.push_back(x.shape()[axis]);
-  return call.builder.select(x, std::move(shape), transposed_positions(x.shape(), order));
+  return transposed(call.builder, x, order);
 }
 
 Tensor expand(const Call& call) {
@@ -153,18 +152,19 @@ Tensor concat(const Call& call) {
   return call.builder.assemble(parts, std::move(shape), positions);
 }
 
-Tensor where(const Call& call) {
-  const Tensor& condition = call.input(0);
-  const std::array parts = {call.input(1), call.input(2)};
-  const Shape shape =
-      broadcast_shape(condition.shape(), broadcast_shape(parts[0].shape(), parts[1].shape()));
-  const Integers holds = condition.broadcast_constant(shape).integers();
-  std::vector<Index> positions = broadcast_positions(parts[0].shape(), shape);
-  const std::vector<Index> otherwise = broadcast_positions(parts[1].shape(), shape);
-  for (std::size_t i = 0; i < positions.size(); ++i) {
-    if (holds[i] == 0) positions[i] = parts[0].size() + otherwise[i];
+Tensor triangle(const Call& call) {
+  const Tensor& x = call.input(0);
+  if (x.rank() < 2) fail("expected matrices but found {}", describe(x.shape()));
+  const std::int64_t diagonal = call.has_input(1) ? only(call.input(1).integers()) : 0;
+  const bool upper = call.flag("upper", true);
+  const std::int64_t cols = x.shape().back();
+  std::vector<Index> positions = all_indices(x.size());
+  for (Index& position : positions) {
+    const std::int64_t above = (position % cols) - (position / cols % x.shape().end()[-2]);
+    if (upper ? above < diagonal : above > diagonal) position = x.size();
   }
-  return call.builder.assemble(parts, shape, positions);
+  const Tensor zero = x.is_integer() ? Tensor::of_integers({}, {0}) : Tensor::scalar(0);
+  return call.builder.assemble(std::array{x, zero}, x.shape(), positions);
 }
 
 /// Negative amounts crop, and what remains is then padded.
@@ -220,16 +220,26 @@ Tensor pad(const Call& call) {
 
 }  // namespace
 
+Tensor transposed(Builder& builder, const Tensor& x, const std::vector<std::size_t>& order) {
+  Shape shape;
+  for (const std::size_t axis : order) shape.push_back(x.shape()[axis]);
+  return builder.select(x, std::move(shape), transposed_positions(x.shape(), order));
+}
+
 std::span<const Operator> indexing_operators() {
   static constexpr auto kOperators = std::to_array<Operator>({
       {"Transpose", transpose, 1, "perm"},
-      {"Expand", expand, 2},
+      {.type = "Expand", .compute = expand, .max_inputs = 2, .finite_inputs = 0},
       {"Tile", tile, 2},
       {"Slice", slice, 5, "starts ends axes"},
       {"Split", split, 2, "axis split num_outputs", Operator::kAnyNumber},
       {"Gather", gather, 2, "axis"},
       {"Concat", concat, Operator::kAnyNumber, "axis"},
-      {"Where", where, 3},
+      {.type = "Trilu",
+       .compute = triangle,
+       .max_inputs = 2,
+       .attributes = "upper",
+       .finite_inputs = 0},
       {"Pad", pad, 4, "mode pads value"},
   });
   return kOperators;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "io/onnx/operator.hpp"
+#include "io/onnx/steps.hpp"
 
 namespace cinch::onnx_import {
 namespace {
@@ -182,9 +183,9 @@ Tensor matmul(const Call& call) {
   const Tensor& b = call.input(1);
   if (a.rank() == 0 || b.rank() == 0) fail("an operand is a scalar");
   // A vector gains an axis for the product, which the result then loses.
-  const Factor left(a.rank() == 1 ? a.reshaped({1, a.size()}) : a, true);
-  const Factor right(b.rank() == 1 ? b.reshaped({b.size(), 1}) : b, false);
-  const Tensor result = call.builder.affine(matrix_product(call.builder, left, right, 1));
+  const Tensor result =
+      multiply_matrices(call.builder, a.rank() == 1 ? a.reshaped({1, a.size()}) : a,
+                        b.rank() == 1 ? b.reshaped({b.size(), 1}) : b, false);
   Shape shape = result.shape();
   if (a.rank() == 1) shape.erase(shape.end() - 2);
   if (b.rank() == 1) shape.pop_back();
@@ -192,6 +193,10 @@ Tensor matmul(const Call& call) {
 }
 
 }  // namespace
+
+Tensor multiply_matrices(Builder& builder, const Tensor& a, const Tensor& b, bool transpose_b) {
+  return builder.affine(matrix_product(builder, Factor(a, true), Factor(b, transpose_b), 1));
+}
 
 std::span<const Operator> matrix_operators() {
   static constexpr auto kOperators = std::to_array<Operator>({

@@ -70,10 +70,19 @@ std::span<const Operator> reshaping_operators() {
   static constexpr auto kOperators = std::to_array<Operator>({
       {.type = "Identity", .compute = identity, .finite_inputs = 0},
       {"Dropout", dropout, 3, "ratio seed"},
-      {"Reshape", reshape, 2, "allowzero"},
+      {.type = "Reshape",
+       .compute = reshape,
+       .max_inputs = 2,
+       .attributes = "allowzero",
+       .finite_inputs = 0},
       {"Flatten", flatten, 1, "axis"},
       {"Squeeze", squeeze, 2, "axes"},
-      {"Unsqueeze", unsqueeze, 2, "axes"},
+      {.type = "Unsqueeze",
+       .compute = unsqueeze,
+       .max_inputs = 2,
+       .attributes = "axes",
+       .finite_inputs = 0},
+      {"ZipMap (domain ai.onnx.ml)", identity, 1, "classlabels_int64s classlabels_strings"},
   });
   return kOperators;
 }
