@@ -22,14 +22,18 @@ bool Propagation::run(Goal& goal, Enclosure& enclosure, const Effort& effort, Pr
                  .precision = precision,
                  .parallel = effort.parallel,
                  .after = observer};
+  if (!focus_) focus_.emplace(program);
   enclosure.begin(goal);
   const std::size_t free = goal.box().size() - std::ranges::count_if(goal.box(), is_fixed);
   std::optional<Zonotope> zonotope;
   for (Index id = 1; id < program.layers(); ++id) {
     enclosure.step(goal);
     const bool shallow = reads_only_inputs(program.layer(id));
+    const auto find_targets = [&] {
+      effort.every_neuron ? find_unstable(goal, id, targets_) : focus_->find(goal, id, targets_);
+    };
     targets_.clear();
-    if (observer || goal.source().ball || !shallow) find_unstable(goal, id, targets_);
+    if (observer || goal.source().ball || !shallow) find_targets();
     // Going forward takes a lane for each generator, through the layers not yet caught up on. Going
     // back takes one for each target, through all of them.
     const std::size_t generators = free + enclosure.unstable() + (kLanes * id);
@@ -37,11 +41,11 @@ bool Propagation::run(Goal& goal, Enclosure& enclosure, const Effort& effort, Pr
     if (!shallow && !goal.closed() && static_cast<double>(targets_.size()) > threshold) {
       if (!zonotope) zonotope.emplace(goal, enclosure, runtime_, effort.parallel);
       zonotope->narrow();
-      find_unstable(goal, id, targets_);
+      find_targets();
     }
     if (!goal.closed() && !tighten_layer(goal, enclosure, id, how) &&
         precision == Precision::float32) {
-      find_unstable(goal, id, targets_);
+      find_targets();
       how.precision = precision = Precision::float64;
       tighten_layer(goal, enclosure, id, how);
     }

@@ -1,17 +1,20 @@
 #pragma once
 
+#include "bound/focus.hpp"
 #include "bound/tighten.hpp"
 
 namespace cinch {
 
 /// Tightens a goal's ranges layer by layer and builds its enclosure: intervals first, then a
 /// zonotope where that is cheap, then back-substitution for the neurons that are still unstable.
+/// One object serves the goals of one program.
 class Propagation {
  public:
   struct Effort {
     Schedule schedule;  ///< For each bound. No steps is plain CROWN.
     Detail detail = Detail::fine;
     bool parallel = true;
+    bool every_neuron = false;  ///< Even those that cannot help to bound the forms.
   };
 
   explicit Propagation(Runtime& runtime) : runtime_(runtime) {}
@@ -27,6 +30,7 @@ class Propagation {
   bool tighten_layer(Goal& goal, const Enclosure& enclosure, Index layer, const Tightening& how);
 
   Runtime& runtime_;
+  std::optional<Focus> focus_;
   std::vector<Index> targets_;
   std::vector<Question> questions_;
 };

@@ -348,8 +348,13 @@ Relaxation relax_product(Interval left, Interval right) {
   // McCormick's planes: (x - a)(y - b) has one sign when (a, b) is a corner.
   const auto below = [](double a, double b) { return Plane{{b, a}, mul_down(-a, b)}; };
   const auto above = [](double a, double b) { return Plane{{b, a}, mul_up(-a, b)}; };
-  relaxation.sides = {Fan{2, 0, {below(left.lo, right.lo), below(left.hi, right.hi)}},
-                      Fan{2, 0, {above(left.hi, right.lo), above(left.lo, right.hi)}}};
+  // Halfway between them lies the plane whose greatest error is least.
+  const double a = left.centre();
+  const double b = right.centre();
+  const Interval rest = ((left - a) * (right - b)) - (Interval(a) * b);
+  relaxation.sides = {
+      Fan{3, 1, {below(left.lo, right.lo), {{b, a}, rest.lo}, below(left.hi, right.hi)}},
+      Fan{3, 1, {above(left.hi, right.lo), {{b, a}, rest.hi}, above(left.lo, right.hi)}}};
   return relaxation;
 }
 

@@ -43,7 +43,12 @@ void find_unstable(const Goal& goal, Index layer, std::vector<Index>& neurons) {
     if (source.products || !is_linear(source.function(i), goal.ranges()[first + i]))
       neurons.push_back(first + i);
   }
-  if (source.affine.terms.empty()) return;
+  sort_by_site(program, layer, neurons);
+}
+
+void sort_by_site(const Program& program, Index layer, std::vector<Index>& neurons) {
+  if (program.layer(layer).affine.terms.empty()) return;
+  const Index first = program.first_neuron(layer);
   const auto& places = program.map(layer, 0).rows().places;
   const auto site = [&](Index neuron) { return std::pair(places[neuron - first].site, neuron); };
   if (!std::ranges::is_sorted(neurons, {}, site)) std::ranges::sort(neurons, {}, site);

@@ -28,5 +28,7 @@ double tighten(Goal& goal, const Enclosure& enclosure, std::span<const Question>
 /// Sets `neurons` to those of the layer on whose ranges it is not linear. Neighbours in the list
 /// depend on the same windows of earlier layers where they can.
 void find_unstable(const Goal& goal, Index layer, std::vector<Index>& neurons);
+/// Puts some of a layer's neurons in that order.
+void sort_by_site(const Program& program, Index layer, std::vector<Index>& neurons);
 
 }  // namespace cinch

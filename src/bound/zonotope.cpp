@@ -35,6 +35,16 @@ Interval offsets(const Relaxation& relaxation, Interval range, double slope) {
   return known;
 }
 
+/// Encloses a product less the linear part of `middle`, by the plane that each side starts at.
+Interval offsets(const Relaxation& relaxation, Interval left, Interval right, const Plane& middle) {
+  const auto rest = [&](const Fan& fan) {
+    const Plane& plane = fan.planes[fan.start];
+    return ((Interval(plane.slopes[0]) - middle.slopes[0]) * left) +
+           ((Interval(plane.slopes[1]) - middle.slopes[1]) * right) + plane.offset;
+  };
+  return {rest(relaxation.sides[0]).lo, rest(relaxation.sides[1]).hi};
+}
+
 /// The chord's, where one side is a chord.
 double slope_of(const Relaxation& relaxation) {
   const Fan& fan = relaxation.sides[relaxation.sides[0].size < relaxation.sides[1].size ? 0 : 1];
@@ -60,7 +70,10 @@ void Zonotope::narrow() {
   if (goal_.known_ != enclosure_.known_ || enclosure_.dual_layers_ != id || layers_.size() > id) {
     throw std::logic_error("an enclosure of another goal, or at another stage");
   }
-  if (layers_.empty()) layers_.emplace_back();
+  if (layers_.empty()) {
+    const std::vector<double> zeros(program_.inputs());
+    layers_.push_back({zeros, zeros, zeros});
+  }
   while (sound_ && layers_.size() <= id) {
     relax(static_cast<Index>(layers_.size() - 1));
     if (sound_) step(static_cast<Index>(layers_.size()));
@@ -151,11 +164,10 @@ void Zonotope::step(Index id) {
   layers_.push_back(std::move(forms));
 }
 
-/// Writes each output as `slope * value + offset`, where the offset lies in an interval.
+/// Writes each output as `slopes . operands + offset`, where the offset lies in an interval.
 void Zonotope::relax(Index id) {
   const Layer& layer = program_.layer(id);
   Forms& forms = layers_[id];
-  for (auto* part : {&forms.centres, &forms.slacks, &forms.spreads}) part->resize(layer.outputs());
   std::vector<double> slopes(layer.size());
   std::vector<double> radii(layer.outputs());
   for (Index i = 0; i < layer.outputs(); ++i) {
@@ -166,36 +178,62 @@ void Zonotope::relax(Index id) {
       continue;
     }
     Interval offset = enclosure_.outputs()[neuron];
-    if (state == NeuronState::relaxed && !layer.products) {
+    if (state == NeuronState::relaxed) {
       const Relaxation& relaxation = enclosure_.relaxation(enclosure_.relaxed_index(neuron));
-      slopes[i] = slope_of(relaxation);
-      offset = offsets(relaxation, enclosure_.ranges()[neuron], slopes[i]);
+      const auto ranges = enclosure_.ranges().subspan(neuron);
+      if (layer.products) {
+        const Plane& middle = relaxation.sides[0].planes[relaxation.sides[0].start];
+        slopes[i] = middle.slopes[0];
+        slopes[i + layer.outputs()] = middle.slopes[1];
+        offset = offsets(relaxation, ranges[0], ranges[layer.outputs()], middle);
+      } else {
+        slopes[i] = slope_of(relaxation);
+        offset = offsets(relaxation, ranges[0], slopes[i]);
+      }
     }
-    const double steep = std::abs(slopes[i]);
-    const double size = std::abs(forms.centres[i]) + forms.spreads[i];
-    const double error = (gamma<double>(3) * ((steep * size) + std::abs(offset.centre()))) +
-                         (underflow() * (1 + steep + size));
-    forms.slacks[i] = rounded_up((steep * forms.slacks[i]) + error);
-    forms.centres[i] = (slopes[i] * forms.centres[i]) + offset.centre();
+    const double rounding = layer.products ? gamma<double>(5) : gamma<double>(3);
+    double centre = offset.centre();
+    double slack = rounding * std::abs(centre);
+    for (Index operand = i; operand < layer.size(); operand += layer.outputs()) {
+      const double steep = std::abs(slopes[operand]);
+      const double size = std::abs(forms.centres[operand]) + forms.spreads[operand];
+      slack = rounded_up(slack + (steep * forms.slacks[operand]) + (rounding * (steep * size)) +
+                         (underflow() * (1 + steep + size)));
+      centre += slopes[operand] * forms.centres[operand];
+    }
+    forms.slacks[i] = slack;
+    forms.centres[i] = centre;
     radii[i] = offset.radius();
     sound_ = sound_ && offset.finite() && std::isfinite(forms.centres[i] + forms.slacks[i]);
   }
   if (!sound_) return;
-  for (Tile& tile : forms.tiles) {
-    std::size_t kept = 0;
-    for (std::size_t slot = 0; slot < tile.positions.size(); ++slot) {
-      const double slope = slopes[tile.positions[slot]];
-      if (slope == 0) continue;
-      tile.positions[kept] = tile.positions[slot];
-      std::ranges::transform(tile.values[slot], tile.values[kept++].begin(),
-                             [&](double g) { return slope * g; });
-    }
-    tile.positions.resize(kept);
-    tile.values.resize(kept);
-  }
+  for (auto* part : {&forms.centres, &forms.slacks, &forms.spreads}) part->resize(layer.outputs());
+  std::vector<Index> slots(layer.outputs(), kNoIndex);
+  for (Tile& tile : forms.tiles) scale(tile, slopes, slots);
   add_generators(id, radii);
   for (Index i = 0; i < radii.size(); ++i) forms.slacks[i] = add_up(forms.slacks[i], radii[i]);
   measure(forms);
+}
+
+void Zonotope::scale(Tile& tile, std::span<const double> slopes, std::span<Index> slots) {
+  Index kept = 0;
+  for (std::size_t slot = 0; slot < tile.positions.size(); ++slot) {
+    const Index position = tile.positions[slot];
+    const double slope = slopes[position];
+    if (slope == 0) continue;
+    const auto output = static_cast<Index>(position - (position < slots.size() ? 0 : slots.size()));
+    const Lanes<double> values = tile.values[slot];
+    if (slots[output] == kNoIndex) {
+      tile.positions[kept] = output;
+      tile.values[kept] = {};
+      slots[output] = kept++;
+    }
+    Lanes<double>& sums = tile.values[slots[output]];
+    for (int lane = 0; lane < kLanes; ++lane) sums[lane] += slope * values[lane];
+  }
+  tile.positions.resize(kept);
+  tile.values.resize(kept);
+  for (const Index output : tile.positions) slots[output] = kNoIndex;
 }
 
 /// Moves the widest radii into generators of their own, as far as memory allows.

@@ -38,6 +38,9 @@ class Zonotope {
   void step(Index id);
   [[nodiscard]] Tile multiply(Index id, std::size_t tile);
   void relax(Index id);
+  /// Multiplies each value by its slope, and adds a product's second operand to its first. `slots`
+  /// has kNoIndex for each output, before and after.
+  static void scale(Tile& tile, std::span<const double> slopes, std::span<Index> slots);
   void add_generators(Index id, std::vector<double>& radii);
   void measure(Forms& forms) const;
   [[nodiscard]] double underflow() const;

@@ -166,6 +166,8 @@ class Lowering {
   }
 
   Affine lower(const Product& node) {
+    if (node.left == node.right && !node.response)
+      return lower(Elementwise{node.left, {activation::Power{2}}});
     const auto size = static_cast<Index>(values_[node.left].bias.size());
     Affine operands{{}, std::vector<Interval>(std::size_t{2} * size)};
     add(operands, shift(2 * size, 0, size, 0, size), values_[node.left]);

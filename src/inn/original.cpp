@@ -31,7 +31,8 @@ Original::Survey Original::survey(Goal& goal, const Schedule& schedule, Runtime&
     });
   };
   Precision precision = Precision::float32;
-  if (!Propagation(runtime).run(goal, enclosure_, {.schedule = schedule, .parallel = false},
+  if (!Propagation(runtime).run(goal, enclosure_,
+                                {.schedule = schedule, .parallel = false, .every_neuron = true},
                                 precision, observe)) {
     return survey;
   }

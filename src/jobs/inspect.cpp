@@ -87,7 +87,7 @@ Prospect survey(const Graph& graph, const Query& query, Runtime& runtime) {
   const bool by_inputs = suits_input_search(*goal);
   Enclosure enclosure;
   Precision precision = Precision::float32;
-  if (Propagation(runtime).run(*goal, enclosure, {}, precision))
+  if (Propagation(runtime).run(*goal, enclosure, {.every_neuron = true}, precision))
     static_cast<void>(assess(*goal, enclosure, {}, runtime));
 
   Prospect prospect{.open_clauses = goal->clauses().size()};

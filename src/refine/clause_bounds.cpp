@@ -139,7 +139,8 @@ class ClauseWalk {
   /// Assumes nothing, so the ranges hold on the whole box.
   void bound_region(Goal& goal) {
     Precision precision = Precision::float32;
-    if (needs_work(goal) && Propagation(runtime_).run(goal, enclosure_, {}, precision))
+    if (needs_work(goal) &&
+        Propagation(runtime_).run(goal, enclosure_, {.every_neuron = true}, precision))
       assess(goal, enclosure_, kMarginAscent, runtime_);
   }
 

@@ -5,6 +5,8 @@
 
 #include "bound/cover.hpp"
 #include "bound/execution.hpp"
+#include "graph/logits.hpp"
+#include "query/satisfy.hpp"
 #include "search/escalation.hpp"
 #include "search/floating_point.hpp"
 #include "search/input_search.hpp"
@@ -109,15 +111,41 @@ class Solver {
 };
 
 /// Users deploy the model's own precision, so a proof never stands against a run at the centre.
-void replay_centres(Session& session) {
+void replay_centres(Session& session, Precision precision) {
+  // A replay is judged by the whole formula, which would take quadratic time for many cases.
+  constexpr std::size_t kFew = 16;
   const std::vector ranges(session.query.forms.size(), Interval::whole());
-  for (const Case& source : CaseStream(session.query, ranges).next()) {
-    if (!session.finished()) session.offer({&source, 0, centre_of(source.box.outer)});
+  const std::vector<Case> cases = CaseStream(session.query, ranges).next();
+  std::vector<Lead> leads(cases.size());
+  session.runtime.for_each(cases.size(), [&](std::size_t i) {
+    Lead& lead = leads[i] = {&cases[i], 0, centre_of(cases[i].box.outer)};
+    if (cases.size() <= kFew || session.finished()) return;
+    const std::vector<Interval> box = representable(cases[i].box, precision);
+    for (std::size_t k = 0; k < box.size(); ++k)
+      lead.point[k] = std::clamp(lead.point[k], box[k].lo, box[k].hi);
+    lead.margin = std::ranges::min(session.witnesses.margins(cases[i], lead.point));
+  });
+  std::ranges::stable_sort(leads, {}, &Lead::margin);
+  for (const Lead& lead : leads) {
+    if (!session.finished()) session.offer(lead);
   }
 }
 
+/// Whether all that the formula asks of the outputs is how pairs of them compare.
+bool only_compares(const Query& query, const Formula& formula) {
+  const auto compares = [&](const Atom& atom) {
+    const auto& terms = query.forms[atom.form].terms;
+    return !mentions_outputs(query, atom) ||
+           (atom.limit == Interval(0) && terms.size() == 2 && terms[0].variable >= query.inputs &&
+            terms[0].coefficient + terms[1].coefficient == Interval(0));
+  };
+  return std::ranges::all_of(formula.atoms, compares) &&
+         std::ranges::all_of(formula.choices | std::views::join,
+                             [&](const Formula& branch) { return only_compares(query, branch); });
+}
+
 Result conclude(Session& session, Precision precision) {
-  if (!session.finished()) replay_centres(session);
+  if (!session.finished()) replay_centres(session, precision);
   Result result{.progress = session.monitor.progress()};
   const Deadline& deadline = session.runtime.deadline();
   if (const auto& best = session.witnesses.best(); best && best->violates) {
@@ -159,7 +187,11 @@ Result solve(const Graph& graph, const Query& query, const Options& options, Run
       options.on_warning("the property admits no input, so it holds for any network");
     return {.verdict = Verdict::unsat};
   }
-  Session session(graph, query, *hull, options, runtime, approach.general, approach.runs);
+  // A Softmax only loosens the bounds and flattens the gradients of such a query.
+  const bool by_logits = approach.runs == nullptr && only_compares(query, query.formula);
+  const std::optional<Graph> logits = by_logits ? before_softmax(graph) : std::nullopt;
+  Session session(graph, query, *hull, options, runtime, approach.general,
+                  logits ? &*logits : approach.runs);
   Solver(session, approach).run();
   return conclude(session, graph.precision);
 }
