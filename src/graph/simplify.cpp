@@ -37,7 +37,8 @@ Map shift(Index rows, Index first, Index cols, Index from, Index count) {
 /// long as the operators that follow can be fused into it. A null map is the identity.
 class Lowering {
  public:
-  Lowering(const Graph& graph, const LinearMap& forms) : values_(graph.nodes.size()) {
+  Lowering(const Graph& graph, const LinearMap& forms)
+      : nodes_(graph.nodes), uses_(graph.nodes.size()), values_(graph.nodes.size()) {
     const Index inputs = graph.input_size();
     const Affine input =
         add_layer({.name = "input", .affine = {{}, std::vector<Interval>(inputs)}});
@@ -51,15 +52,14 @@ class Lowering {
     }
 
     const Affine last = split_by_node(graph, forms);
-    std::vector<int> uses(graph.nodes.size());
-    for (const Node& node : graph.nodes) count_uses(node.operation, uses);
-    count_uses(last, uses);
+    for (const Node& node : graph.nodes) count_uses(node.operation, uses_);
+    count_uses(last, uses_);
     for (Index id = 0; id < graph.nodes.size(); ++id) {
       name_ = graph.nodes[id].name;
       if (std::holds_alternative<Input>(graph.nodes[id].operation)) continue;
       values_[id] =
           std::visit([&](const auto& node) { return lower(node); }, graph.nodes[id].operation);
-      if (uses[id] > 1) keep_if_costly(values_[id]);
+      if (uses_[id] > 1) keep_if_costly(values_[id]);
     }
     add_layer({.name = "property", .affine = lower(last)});
   }
@@ -161,7 +161,39 @@ class Lowering {
     return sum;
   }
 
+  /// Binary networks write `sign(sign(x) + c)` to give zero a side. That is one step, which this
+  /// puts in the place of the first Sign, if nothing else reads it.
+  bool merge_signs(const Elementwise& node) {
+    const auto* const outer = std::get_if<activation::Sign>(node.functions.data());
+    const auto* const offset = std::get_if<Affine>(&nodes_[node.source].operation);
+    const auto& [terms, bias] = values_[node.source];
+    if (outer == nullptr || node.functions.size() > 1 || offset == nullptr ||
+        offset->terms.size() != 1 || terms.size() != 1 || terms[0].map ||
+        std::ranges::count(bias, bias[0]) != std::ssize(bias)) {
+      return false;
+    }
+    const Index first = offset->terms[0].source;
+    std::vector<Activation>& functions = network_[terms[0].source].functions;
+    if (!std::holds_alternative<Elementwise>(nodes_[first].operation) || uses_[first] > 1 ||
+        uses_[node.source] > 1 || functions.size() != 1 ||
+        !std::holds_alternative<activation::Sign>(functions[0])) {
+      return false;
+    }
+    auto merged = std::get<activation::Sign>(functions[0]);
+    for (double* const level : {&merged.below, &merged.at, &merged.above}) {
+      const Interval shifted = bias[0] + *level;
+      if (shifted.contains(0)) return false;
+      *level = shifted.lo > 0 ? outer->above : outer->below;
+    }
+    functions[0] = merged;
+    return true;
+  }
+
   Affine lower(const Elementwise& node) {
+    if (merge_signs(node)) {
+      const Affine& shifted = values_[node.source];
+      return {shifted.terms, std::vector<Interval>(shifted.bias.size())};
+    }
     return add_layer({.name = name_, .affine = values_[node.source], .functions = node.functions});
   }
 
@@ -218,6 +250,8 @@ class Lowering {
     return add_layer({.name = name_, .affine = std::move(value), .pool = pool});
   }
 
+  std::span<const Node> nodes_;
+  std::vector<int> uses_;
   Network network_;
   std::vector<Affine> values_;  ///< By node of the graph.
   std::string name_;            ///< Of the node at hand.

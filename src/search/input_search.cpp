@@ -128,7 +128,9 @@ class InputSearch::Diver {
         scores_[free_index_[input]] +=
             kLinearShare * std::abs(coefficient) * goal.box()[input].width();
     });
-    if (dual.precision() == Precision::float64) error_ += dual.error(lane);
+    // An infinite charge comes of a pole, which smaller boxes may leave behind.
+    if (dual.precision() == Precision::float64 && std::isfinite(dual.error(lane)))
+      error_ += dual.error(lane);
     if (dual.estimate(lane) < closest_ || findings_.starts.empty()) {
       closest_ = dual.estimate(lane);
       findings_.starts = {{&goal.source(),
@@ -206,14 +208,19 @@ class InputSearch::Diver {
   double error_ = 0;  ///< What rounding in double precision costs them.
 };
 
+std::size_t count_jumps(const Program& program) {
+  std::size_t count = 0;
+  for (const Layer& layer : program.network()) {
+    count += std::ranges::count_if(layer.functions, jumps) *
+             (layer.functions.size() == 1 ? layer.size() : 1);
+  }
+  return count;
+}
+
 bool suits_input_search(const Goal& goal) {
   // It takes far more boxes to follow a ball's surface than to fill a box.
   const std::size_t few = goal.source().ball ? 5 : 16;
-  for (Index id = 0; id < goal.program().layers(); ++id) {
-    for (const Activation& function : goal.program().layer(id).functions) {
-      if (jumps(function)) return false;
-    }
-  }
+  if (count_jumps(goal.program()) > 0) return false;
   return goal.box().size() - std::ranges::count_if(goal.box(), is_fixed) <= few;
 }
 

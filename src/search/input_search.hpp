@@ -6,6 +6,9 @@
 
 namespace cinch {
 
+/// The neurons whose activations have jumps.
+std::size_t count_jumps(const Program& program);
+
 /// Whether few inputs are free, and no activation jumps: halving boxes never isolates a jump.
 bool suits_input_search(const Goal& goal);
 

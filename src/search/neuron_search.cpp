@@ -46,6 +46,8 @@ Findings NeuronSearch::advance() {
 
 void NeuronSearch::expand(Batch& batch) {
   if (runtime_.deadline().passed()) return;
+  settle_deep(batch);
+  if (batch.nodes.empty()) return;
   std::vector<Node> nodes = std::exchange(batch.nodes, {});
   std::vector<Question> questions;
   for (const Node& node : nodes) questions.push_back({&node.goal, node.goal.worst().index});
@@ -100,6 +102,19 @@ void NeuronSearch::expand(Batch& batch) {
     }
     if (!goal.closed()) findings.stuck.push_back(std::move(goal));
   }
+}
+
+/// Cuts through curves never reach a leaf, and short ascents can miss that they contradict each
+/// other. So goals with more splits than there are neurons to split get a program first.
+void NeuronSearch::settle_deep(Batch& batch) const {
+  for (Node& node : batch.nodes) {
+    Goal& goal = node.goal;
+    if (goal.split_count() <= enclosure_.unstable()) continue;
+    const Index clause = goal.worst().index;
+    if (auto point = settle_leaf(goal, clause, enclosure_, query_, runtime_))
+      batch.findings.leads.push_back({&goal.source(), clause, std::move(*point)});
+  }
+  std::erase_if(batch.nodes, [](const Node& node) { return node.goal.closed(); });
 }
 
 /// Splits the children again, oldest first, by the evaluation of their parents in those lanes.

@@ -47,6 +47,7 @@ class NeuronSearch final : public Brancher {
   };
 
   void expand(Batch& batch);
+  void settle_deep(Batch& batch) const;
   void fill(Batch& batch, std::vector<int> lanes, const Dual& dual) const;
 
   const Enclosure& enclosure_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "bound/cover.hpp"
 #include "bound/execution.hpp"
@@ -11,11 +12,24 @@
 #include "search/floating_point.hpp"
 #include "search/input_search.hpp"
 #include "search/papers.hpp"
+#include "search/range_search.hpp"
 #include "search/relay.hpp"
 #include "search/session.hpp"
 
 namespace cinch {
 namespace {
+
+/// The neurons with finite ranges and infinite outputs, in the first layer that has any.
+std::vector<Index> first_poles(const Enclosure& enclosure) {
+  const Program& program = enclosure.program();
+  std::vector<Index> poles;
+  for (const Index neuron : enclosure.relaxed()) {
+    if (enclosure.outputs()[neuron].finite() || !enclosure.ranges()[neuron].finite()) continue;
+    if (!poles.empty() && program.layer_of(neuron) != program.layer_of(poles[0])) break;
+    poles.push_back(neuron);
+  }
+  return poles;
+}
 
 /// Runs the chosen method on one batch of cases after another.
 class Solver {
@@ -88,21 +102,51 @@ class Solver {
       session_.stage(root, "intervals", [&] { root.enclosure.enclose(root.goal, std::nullopt); });
       return;
     }
+    // Bounds through many jumps are slow and loose, so longer attacks come first.
+    constexpr int kJumpsPerStep = 32;
+    const std::size_t most =
+        std::min<std::size_t>(count_jumps(root.goal.program()) / kJumpsPerStep, 320);
+    for (int steps = 40; std::cmp_less_equal(steps, most); steps *= 2) attack(root, steps);
     session_.stage(root, "back-substitution", [&] { session_.propagate(root, {}); });
     if (method_ == Method::crown || !session_.needs_work(root)) return;
     session_.monitor.log("{} neurons are unstable; bounds are certified in {}",
                          root.enclosure.unstable(),
                          root.precision == Precision::float32 ? "float32" : "float64");
+    if (branches()) avoid_poles(root);
+    // Products make the margin rugged, so a descent takes more steps to settle.
+    if (std::ranges::any_of(root.goal.program().network(), &Layer::products)) attack(root, 80);
     if (method_ == Method::automatic) return escalate(session_, root);
-    if (session_.options.attack)
-      session_.stage(root, "attack",
-                     [&] { session_.attack_roots(session_.runtime.threads(), {.steps = 40}); });
+    attack(root, 40);
     if (method_ == Method::hull) return verify_with_hulls(session_, root);
     if (method_ == Method::refine) return verify_by_refinement(session_, root);
     session_.stage(root, "optimised slopes", [&] { session_.reassess(root); });
     session_.stage(root, "optimised bounds",
                    [&] { session_.propagate(root, {15, 0.7, 0.9, 0.5}); });
     if (method_ == Method::branch) branch_on_neurons(session_, root);
+  }
+
+  void attack(Root& root, int steps) {
+    if (!session_.options.attack) return;
+    session_.stage(root, "attack",
+                   [&] { session_.attack_roots(session_.runtime.threads(), {.steps = steps}); });
+  }
+
+  /// While a range holds a pole, no bound passes through its layer, whatever the search splits.
+  /// So the first such ranges are searched, with more splits whenever that rids none of its pole.
+  void avoid_poles(Root& root) {
+    constexpr double kMostSplits = 1024;
+    std::vector<Index> poles = first_poles(root.enclosure);
+    for (double splits = 4; !poles.empty() && splits <= kMostSplits;) {
+      session_.stage(root, "range search at poles", [&] {
+        search_ranges(root.goal, root.enclosure, poles, splits, session_.runtime,
+                      session_.options.memory);
+        session_.propagate(root, {});
+        session_.attack_in_turn();
+      });
+      if (!session_.needs_work(root)) return;
+      const std::vector<Index> before = std::exchange(poles, first_poles(root.enclosure));
+      if (poles == before) splits *= 4;
+    }
   }
 
   Session& session_;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "io/onnx/masks.hpp"
+
 namespace cinch::onnx_import {
 namespace {
 
@@ -210,11 +212,11 @@ void ExecutionNotes::note(const Call& call, const Tensor& result, Index first) {
   }
   // Such a cast adds no node, so its rounding goes to that of its operand.
   if (is_cast(call) && first == builder.nodes().size())
-    ++builder.execution(result.node()).roundings;
+    ++builder.execution(without_mask(result).node()).roundings;
   const Execution execution = execution_of(call, first, drift(call));
   if (execution.kind == Kind::unknown) return refuse(execution);
   for (Index id = first; id < builder.nodes().size(); ++id) {
-    const bool inner = execution.kind == Kind::whole && id != result.node();
+    const bool inner = execution.kind == Kind::whole && id != without_mask(result).node();
     builder.execution(id) = inner ? Execution{.kind = Kind::whole} : execution;
   }
 }
