@@ -65,7 +65,7 @@ class SearchPool {
       : searches_(searches), enclosure_(enclosure), gaps_(gaps), runtime_(runtime) {}
 
   /// In each round, a search may make `pace` splits for each unit of its leverage.
-  void run(double pace, int rounds) {
+  void run(double pace, int rounds, const Schedule& per_split) {
     runtime_.for_each(tile_count(searches_.size()), [&](std::size_t tile) {
       std::vector<Lane> lanes;
       for (Search& search : searches_.subspan(tile * kLanes) | std::views::take(kLanes))
@@ -79,7 +79,7 @@ class SearchPool {
         for (Search* search : tiles[tile]) {
           while (search->splits-- > 0 && search->split(lanes)) search->credit -= 1;
         }
-        bound(lanes, {2, 1, 0.9, 0.3});
+        bound(lanes, per_split);
       });
     }
   }
@@ -146,7 +146,7 @@ class SearchPool {
 }  // namespace
 
 void search_ranges(Goal& goal, const Enclosure& enclosure, std::span<const Index> neurons,
-                   double splits, Runtime& runtime, std::size_t memory) {
+                   double splits, Runtime& runtime, std::size_t memory, const Schedule& per_split) {
   double total = 0;
   for (const Index neuron : neurons) {
     for (const bool upper : {false, true})
@@ -176,7 +176,7 @@ void search_ranges(Goal& goal, const Enclosure& enclosure, std::span<const Index
       for (const bool upper : {false, true})
         searches.push_back({neurons[i], upper, Cover(goal, neurons[i], upper)});
     }
-    SearchPool(searches, enclosure, gaps, runtime).run(pace, rounds);
+    SearchPool(searches, enclosure, gaps, runtime).run(pace, rounds, per_split);
     for (const Search& search : searches) bounds[pool].push_back(search.cover.bound());
   });
   for (const ProvenBound& bound : bounds | std::views::join) goal.apply(bound);

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "bound/runtime.hpp"
+#include "bound/ascent.hpp"
 
 namespace cinch {
 
@@ -13,6 +13,7 @@ namespace cinch {
 /// This goes beyond any linear relaxation, which deep dense networks need: their early layers'
 /// slack multiplies in each layer after. It takes the place of a MILP for each neuron.
 void search_ranges(Goal& goal, const Enclosure& enclosure, std::span<const Index> neurons,
-                   double splits, Runtime& runtime, std::size_t memory = std::size_t{1} << 30);
+                   double splits, Runtime& runtime, std::size_t memory = std::size_t{1} << 30,
+                   const Schedule& per_split = {2, 1, 0.9, 0.3});
 
 }  // namespace cinch

@@ -134,12 +134,12 @@ class Solver {
   /// While a range holds a pole, no bound passes through its layer, whatever the search splits.
   /// So the first such ranges are searched, with more splits whenever that rids none of its pole.
   void avoid_poles(Root& root) {
-    constexpr double kMostSplits = 1024;
+    constexpr double kMostSplits = 256;
     std::vector<Index> poles = first_poles(root.enclosure);
     for (double splits = 4; !poles.empty() && splits <= kMostSplits;) {
       session_.stage(root, "range search at poles", [&] {
         search_ranges(root.goal, root.enclosure, poles, splits, session_.runtime,
-                      session_.options.memory);
+                      session_.options.memory, {30, 0.7, 0.9, 0.3});
         session_.propagate(root, {});
         session_.attack_in_turn();
       });
