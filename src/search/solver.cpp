@@ -138,6 +138,13 @@ class Solver {
     std::vector<Index> poles = first_poles(root.enclosure);
     for (double splits = 4; !poles.empty() && splits <= kMostSplits;) {
       session_.stage(root, "range search at poles", [&] {
+        // Once the layer is relaxed, its infinite outputs spoil even the bounds on its values.
+        root.enclosure.begin(root.goal);
+        for (Index layer = root.goal.program().layer_of(poles[0]); layer > 0; --layer) {
+          root.enclosure.step(root.goal);
+          if (layer > 1) root.enclosure.relax(Detail::fine);
+        }
+        if (root.goal.closed()) return;
         search_ranges(root.goal, root.enclosure, poles, splits, session_.runtime,
                       session_.options.memory, {30, 0.7, 0.9, 0.3});
         session_.propagate(root, {});

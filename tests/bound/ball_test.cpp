@@ -76,7 +76,8 @@ TEST(Ranges, EncloseEveryNeuronInABallAndAreNarrowerThanOnItsBox) {
       if (in_ball) problem.query.ball = std::make_shared<const Ball>(ball);
       Root root(problem);
       Precision precision = rng.pick({Precision::float32, Precision::float64});
-      Propagation(runtime).run(root.goal, root.enclosure, {.schedule = schedule}, precision);
+      Propagation(runtime).run(root.goal, root.enclosure,
+                               {.schedule = schedule, .every_neuron = true}, precision);
       for (const Interval range : root.goal.ranges())
         widths[in_ball ? 1 : 0] += std::min(range.width(), 10.0);
       for (int i = 0; i < 6 && in_ball; ++i) {

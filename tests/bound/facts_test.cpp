@@ -43,7 +43,8 @@ TEST(Ranges, EncloseEveryNeuron) {
       for (const Precision precision : {Precision::float32, Precision::float64}) {
         for (const Schedule& schedule : {Schedule{}, kAscent}) {
           const std::vector ranges =
-              propagated(problem, {.schedule = schedule, .detail = detail}, precision, runtime);
+              propagated(problem, {.schedule = schedule, .detail = detail, .every_neuron = true},
+                         precision, runtime);
           for (const Trace& values : traces) ASSERT_TRUE(encloses_all(ranges, values));
         }
       }
@@ -65,6 +66,17 @@ TEST(Ranges, NarrowFromIntervalsToFixedSlopesToFreeSlopes) {
   });
   EXPECT_LT(fixed, 0.9 * intervals);
   EXPECT_LT(free, 0.99 * fixed);
+}
+
+TEST(Focus, LeavesOutWhatTheFormsDoNotRead) {
+  Graph graph{.nodes = {{.size = 2}}, .inputs = {0}};
+  graph.outputs = {append_relu(graph, append_affine(graph, 0, {{1, 1}, {1, -1}}, {0, 0}))};
+  Problem problem(graph, {{-1, 1}, {-1, 1}});
+  problem.limit_output(1, 0.5);
+  const Root root(problem);
+  std::vector<Index> neurons;
+  Focus(root.goal.program()).find(root.goal, 1, neurons);
+  EXPECT_EQ(neurons, std::vector<Index>{3});
 }
 
 /// The ranges of a fresh goal after a zonotope has narrowed some of its layers, or all.
