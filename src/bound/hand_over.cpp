@@ -1,5 +1,6 @@
 // Trusted: the passing of open goals from one proof to another.
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 #include <unordered_map>
 #include <unordered_set>
@@ -18,7 +19,7 @@ std::vector<Index> layer_sizes(const Program& program) {
 }
 
 bool fits(const Subproblem& subproblem, const Program& program) {
-  const auto& [source, clauses, ranges, rows] = subproblem;
+  const auto& [source, clauses, ranges, rows, cuts] = subproblem;
   const auto is_neuron = [&](Index neuron) { return neuron < program.neurons(); };
   const auto fits_atom = [&](const Atom& atom) {
     return atom.form < program.network().back().size();
@@ -34,7 +35,30 @@ bool fits(const Subproblem& subproblem, const Program& program) {
   return source->box.outer.size() == program.inputs() &&
          source->box.inner.size() == program.inputs() &&
          std::ranges::all_of(clauses, fits_clause) && std::ranges::all_of(rows, fits_row) &&
+         std::ranges::all_of(cuts, is_neuron, &Constraint::neuron) &&
          std::ranges::all_of(ranges, is_neuron, &Subproblem::Range::neuron);
+}
+
+/// Those of its splits, and the rows that `Goal::split_range` has added.
+std::vector<Constraint> cuts_of(const Goal& goal) {
+  std::vector<Constraint> cuts;
+  const auto add = [&](const Constraint& cut) {
+    const auto same = std::ranges::find_if(cuts, [&](const Constraint& known) {
+      return known.neuron == cut.neuron && known.direction == cut.direction;
+    });
+    if (same == cuts.end()) {
+      cuts.push_back(cut);
+    } else {
+      same->limit = std::min(same->limit, cut.limit);
+    }
+  };
+  for (const Split* split = goal.last_split(); split != nullptr; split = split->parent.get())
+    add(split->constraint);
+  for (const auto& [terms, limit] : goal.rows()) {
+    if (terms.size() == 1 && !terms[0].signal.output && std::abs(terms[0].coefficient) == 1)
+      add({terms[0].signal.neuron, terms[0].coefficient, limit});
+  }
+  return cuts;
 }
 
 }  // namespace
@@ -66,6 +90,12 @@ std::vector<Goal> Proof::next_resumed_goals() {
     goal.has_all_clauses_ = false;
     for (const auto& [neuron, range] : next.ranges) goal.narrow(neuron, range);
     goal.known_->rows = std::move(next.rows);
+    // Unlike a row, a split also binds a dead neuron, and the linear program of a leaf.
+    for (const Constraint& cut : next.cuts) {
+      goal.narrow(cut);
+      goal.splits_ = std::make_shared<const Split>(Split{goal.splits_, cut, kNoIndex});
+      goal.absorbed_splits_ = ++goal.split_count_;
+    }
   }
   return goals;
 }
@@ -82,6 +112,7 @@ Subproblem Proof::as_subproblem(const Goal& goal, bool box_only) const {
       subproblem.ranges.push_back({neuron, goal.ranges()[neuron]});
   }
   if (!box_only) subproblem.rows.assign(goal.rows().begin(), goal.rows().end());
+  subproblem.cuts = cuts_of(goal);
   return subproblem;
 }
 

@@ -8,8 +8,8 @@
 
 namespace cinch {
 
-/// A goal as a plain value: show that no input of the case that meets the ranges and the rows
-/// satisfies one of the clauses.
+/// A goal as a plain value: show that no input of the case that meets the ranges, the rows and the
+/// cuts satisfies one of the clauses.
 struct Subproblem {
   struct Range {
     Index neuron;
@@ -19,6 +19,7 @@ struct Subproblem {
   std::vector<Index> clauses;
   std::vector<Range> ranges;
   std::vector<SideRow> rows;
+  std::vector<Constraint> cuts;
 };
 
 /// What a proof has left to another run, which may be on another machine.

@@ -36,7 +36,8 @@ Findings NeuronSearch::advance() {
     findings.merge(std::move(batch.findings));
     if (!first_split_ && !batch.nodes.empty() && batch.nodes[0].hints) {
       const Split* split = batch.nodes[0].goal.last_split();
-      while (split->parent) split = split->parent.get();
+      // Those that a goal was resumed with have no output.
+      while (split->parent && split->parent->output != kNoIndex) split = split->parent.get();
       first_split_ = split->constraint;
     }
     for (Node& node : batch.nodes) frontier_.push(std::move(node));
