@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(cinch VERSION 0.1.0 LANGUAGES CXX)
 
 option(CINCH_TESTS "Build the tests and the benchmarks" ON)
+option(CINCH_PYTHON "Build the Python module" ${CINCH_TESTS})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -55,17 +56,32 @@ cinch_module(hull cinch_lp)
 cinch_module(refine cinch_hull)
 cinch_module(inn cinch_io cinch_lp)
 cinch_module(search cinch_inn cinch_refine)
+cinch_module(library cinch_search)
 cinch_module(jobs cinch_search)
 cinch_module(html cinch_numeric zlib-ng::zlib)
 
 target_compile_options(cinch_backend PRIVATE $<$<CONFIG:Release>:-O3>)
+target_compile_definitions(cinch_library PRIVATE CINCH_VERSION="${PROJECT_VERSION}")
+
+# Python reads and names values as the command line does.
+file(GLOB value_sources src/cli/*values.cpp src/cli/format.cpp)
+add_library(cinch_values STATIC ${value_sources})
+target_link_libraries(cinch_values PUBLIC cinch_jobs nlohmann_json::nlohmann_json)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+list(REMOVE_ITEM cli_sources ${value_sources})
 add_executable(cinch ${cli_sources})
 target_compile_options(cinch PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(cinch PRIVATE CINCH_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cinch PRIVATE cinch_jobs cinch_html CLI11::CLI11
+target_link_libraries(cinch PRIVATE cinch_values cinch_html CLI11::CLI11
                                     nlohmann_json::nlohmann_json Threads::Threads)
+
+if(CINCH_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 if(CINCH_TESTS)
   enable_testing()

@@ -1,17 +1,19 @@
 # A thin layer over CMake. Every tool and library comes from environment.yml.
 BUILD = build
 TOOLS = $(BUILD)/env
+ENVIRONMENT = environment.yml
+PREFIX = /usr/local
 # For Ninja, such as -j2. By default it uses every core.
 NINJA_FLAGS =
 
 BIN = $(abspath $(TOOLS))/bin
 CONDA := $(or $(shell command -v micromamba || command -v mamba || command -v conda), \
               $(MAMBA_EXE),$(CONDA_EXE))
-CXX_FILES = $(shell find $(wildcard include src tests bench) -name '*.[ch]pp')
-PYTHON_FILES = $(shell find $(wildcard examples bench) -name '*.py')
+CXX_FILES = $(shell find $(wildcard include src python examples tests bench) -name '*.[ch]pp')
+PYTHON_FILES = $(shell find $(wildcard python examples bench) -name '*.py')
 export PATH := $(BIN):$(PATH)
 
-.PHONY: cinch all demo test lint format
+.PHONY: cinch all tools install demo test lint format
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -21,6 +23,12 @@ cinch: $(BUILD)/build.ninja
 all: $(BUILD)/build.ninja
 	@"$(BIN)/ninja" -C $(BUILD) $(NINJA_FLAGS)
 
+tools: $(TOOLS)/.stamp
+
+install: $(BUILD)/build.ninja
+	@"$(BIN)/ninja" -C $(BUILD) $(NINJA_FLAGS) cinch cinch_shared
+	"$(BIN)/cmake" --install $(BUILD) --prefix "$(PREFIX)"
+
 demo: cinch
 	@printf '\nCan a small change to every pixel make the classifier misread a digit?\n'
 	$(BUILD)/bin/cinch verify examples/digits.onnx examples/digits_robust.vnnlib
@@ -29,7 +37,8 @@ demo: cinch
 
 test: all
 	"$(BIN)/ctest" --test-dir $(BUILD) --output-on-failure
-	CINCH="$(abspath $(BUILD))/bin/cinch" "$(BIN)/python" -m pytest
+	CINCH="$(abspath $(BUILD))/bin/cinch" PYTHONPATH="$(abspath $(BUILD))/python" \
+	    "$(BIN)/python" -m pytest
 
 # GCC searches the environment's headers by itself, so the compile commands do not name them.
 lint: $(BUILD)/build.ninja
@@ -49,8 +58,8 @@ $(BUILD)/build.ninja: $(TOOLS)/.stamp
 	    -DCMAKE_PREFIX_PATH="$(abspath $(TOOLS))"
 	@"$(BIN)/ninja" -C $(BUILD) -t clean >/dev/null
 
-$(TOOLS)/.stamp: environment.yml
+$(TOOLS)/.stamp: $(ENVIRONMENT)
 	$(if $(CONDA),,$(error Install micromamba, mamba or conda first: see https://mamba.readthedocs.io))
 	CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$(CONDA)" env \
-	    $(if $(wildcard $(TOOLS)/conda-meta),update,create) -p "$(abspath $(TOOLS))" -f environment.yml
+	    $(if $(wildcard $(TOOLS)/conda-meta),update,create) -p "$(abspath $(TOOLS))" -f "$(ENVIRONMENT)"
 	@touch $@

@@ -4,7 +4,7 @@ find_library(GMPXX_LIBRARY gmpxx REQUIRED)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 
 # One program for each folder, which tests the folder of src/ that has its name.
-foreach(module numeric graph query io bound lp hull inn refine search)
+foreach(module numeric graph query io bound lp hull inn refine search library)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   add_executable(test_${module} ${sources})
   target_include_directories(test_${module} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -14,4 +14,5 @@ foreach(module numeric graph query io bound lp hull inn refine search)
   add_test(NAME ${module} COMMAND test_${module})
 endforeach()
 
+target_link_libraries(test_library PRIVATE cinch_library)
 target_link_libraries(test_hull PRIVATE ${GMPXX_LIBRARY} ${GMP_LIBRARY})

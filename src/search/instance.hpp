@@ -23,7 +23,7 @@ struct Submission {
   std::function<Property()> read;  ///< By default, from the file of that name.
   // Only for one model that has been loaded.
   const Graph* graph = nullptr;
-  std::function<const Program*()> general;  ///< That of `simplify(*graph)`.
+  std::function<const Program*()> general;  ///< That of `simplify(*graph)`, or null.
 };
 
 /// A graph, and a query whose variables are the graph's.
