@@ -3,6 +3,7 @@ project(cinch VERSION 0.1.0 LANGUAGES CXX)
 
 option(CINCH_TESTS "Build the tests and the benchmarks" ON)
 option(CINCH_PYTHON "Build the Python module" ${CINCH_TESTS})
+option(CINCH_FUZZ "Build the fuzzers, and all else with sanitizers; needs Clang" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -24,6 +25,13 @@ add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+
+if(CINCH_FUZZ)
+  add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined
+                      -fno-sanitize-recover=all)
+  add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION _GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
@@ -83,6 +91,9 @@ if(NOT SKBUILD)
   include(cmake/install.cmake)
 endif()
 
+if(CINCH_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()
 if(CINCH_TESTS)
   enable_testing()
   add_subdirectory(bench)

@@ -1,16 +1,19 @@
 #include "cli/console.hpp"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <new>
 #include <system_error>
 
 #include "cinch/error.hpp"
+#include "io/file.hpp"
 
 namespace cinch::cli {
 
 void print_answer(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+  if (!write_whole(STDOUT_FILENO, text)) {
     throw Error("cannot write to stdout: " + std::generic_category().message(errno));
   }
 }

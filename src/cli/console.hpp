@@ -11,7 +11,7 @@ inline constexpr int kExitUsage = 2;
 /// The run went well, but its answer is not the one that was required.
 inline constexpr int kExitUnmet = 3;
 
-/// Writes to stdout and flushes. Throws `Error` if that fails.
+/// Writes to stdout, unbuffered. Throws `Error` if that fails.
 void print_answer(std::string_view text);
 
 /// Writes to stderr, ignoring failure: there would be nowhere to report it.

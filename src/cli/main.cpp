@@ -1,5 +1,6 @@
 #include <csignal>
 #include <exception>
+#include <sstream>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
@@ -24,7 +25,9 @@ int run(int argc, char** argv) {
     // Checked here, since CLI11 would report a mistyped command as a missing one.
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    std::ostringstream text;
+    app.exit(request, text);
+    cinch::cli::print_answer(text.str());
   } catch (const CLI::RuntimeError& status) {
     return status.get_exit_code();
   } catch (const CLI::ParseError& error) {
@@ -38,8 +41,9 @@ int run(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  // A closed pipe is then an error to report, and does not cost the result file.
+  // A closed pipe or a limit on file size is then an error to report, and leaves no draft behind.
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     return run(argc, argv);
   } catch (const std::exception& error) {

@@ -25,6 +25,8 @@ constexpr std::chrono::milliseconds kWatchPeriod(20);
 std::atomic<bool> interrupted = false;
 static_assert(std::atomic<bool>::is_always_lock_free);
 
+Run* running = nullptr;  ///< Likewise for the handler of `std::terminate`.
+
 void on_signal(int /*signal*/) { interrupted = true; }
 
 std::size_t terminal_columns() {
@@ -37,18 +39,29 @@ std::size_t terminal_columns() {
 void Run::execute() {
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
+  // Where memory or threads run out, TBB and HiGHS may throw on a thread that nothing catches on.
+  running = this;
+  std::set_terminate([] { running->abandon(); });
   try {
     std::thread([this] { watch(); }).detach();
     work();
-  } catch (const std::exception& error) {
-    mutex_.lock();
-    erase_status();
-    print_error(error);
-    attempt([&] { failed(); });
-    std::_Exit(kExitFailure);
+  } catch (const std::exception&) {
+    abandon();
   }
   mutex_.lock();
   finish(Ending::returned);
+}
+
+void Run::abandon() {
+  // A thread that fails inside a hook holds the lock already.
+  mutex_.lock();
+  erase_status();
+  attempt([] {
+    if (const std::exception_ptr error = std::current_exception()) std::rethrow_exception(error);
+    throw Error("the run was aborted");
+  });
+  attempt([&] { failed(); });
+  std::_Exit(kExitFailure);
 }
 
 const std::atomic<bool>* Run::interrupt() { return &interrupted; }

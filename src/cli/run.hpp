@@ -48,7 +48,7 @@ class Run {
   /// Runs a step of the report, so that one that fails does not cost the others.
   static bool attempt(const std::function<void()>& step);
 
-  [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
+  [[nodiscard]] std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(mutex_); }
   [[nodiscard]] double seconds() const;
   /// Prints a note. Only for `work`, since it takes the lock.
   void say(std::string_view text);
@@ -56,11 +56,13 @@ class Run {
  private:
   [[noreturn]] void watch();
   [[noreturn]] void finish(Ending ending);
+  /// Reports the exception at hand, and ends the process.
+  [[noreturn]] void abandon();
   void erase_status();
 
   double timeout_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::mutex mutex_;  ///< Guards all output.
+  std::recursive_mutex mutex_;  ///< Guards all output.
   bool status_shown_ = false;
 };
 

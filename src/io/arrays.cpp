@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "cinch/error.hpp"
+#include "io/limits.hpp"
 
 namespace cinch {
 namespace {
@@ -146,6 +147,7 @@ std::map<std::string, std::string> read_npz(const std::string& name, std::string
   const std::size_t end = bytes.rfind("PK\x05\x06");
   require(end != std::string_view::npos);
   std::map<std::string, std::string> members;
+  std::size_t total = 0;
   std::size_t entry = word_at(bytes, end + 16, 4);
   for (std::size_t left = word_at(bytes, end + 10, 2); left > 0; --left) {
     const auto field = [&](std::size_t offset, std::size_t width) {
@@ -156,6 +158,11 @@ std::map<std::string, std::string> read_npz(const std::string& name, std::string
     const std::size_t local = field(42, 4);
     const std::string_view stored = part(
         local + 30 + word_at(bytes, local + 26, 2) + word_at(bytes, local + 28, 2), field(20, 4));
+    total += field(10, 2) == 0 ? stored.size() : field(24, 4);
+    if (total > std::max(limits::kFileBytes, bytes.size())) {
+      throw Error(fmt::format("{}: decompressed, the archive goes past the limit of {} MiB", name,
+                              limits::kFileBytes >> 20));
+    }
     std::optional<std::string> content =
         field(10, 2) == 0 ? std::string(stored) : inflated(stored, field(24, 4));
     require(content && zng_crc32_z(0, reinterpret_cast<const std::uint8_t*>(content->data()),

@@ -1,6 +1,7 @@
 #include "io/file.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // The header declares its gzip file functions only on request.
@@ -15,6 +16,7 @@
 #include <system_error>
 
 #include "cinch/error.hpp"
+#include "io/limits.hpp"
 
 namespace cinch {
 namespace {
@@ -43,7 +45,7 @@ std::size_t capacity_for(const fs::path& path, bool compressed) {
 bool put(const fs::path& path, const char* mode, std::string_view bytes) {
   std::FILE* file = std::fopen(path.c_str(), mode);
   if (file == nullptr) return false;
-  const bool complete = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
+  const bool complete = write_whole(fileno(file), bytes);
   return std::fclose(file) == 0 && complete;
 }
 
@@ -95,10 +97,20 @@ std::string read_file(const fs::path& path) {
   if (!file) cannot("read", path, last_system_error());
   zng_gzbuffer(file.get(), kZlibBuffer);
 
+  const bool compressed = zng_gzdirect(file.get()) == 0;
+  const bool limited = compressed || is_device_or_pipe(path);
   std::string bytes;
-  bytes.reserve(capacity_for(path, zng_gzdirect(file.get()) == 0));
+  bytes.reserve(capacity_for(path, compressed));
   for (std::int32_t count = kChunk; count == kChunk;) {
     const std::size_t size = bytes.size();
+    if (limited && size > limits::kFileBytes) {
+      cannot("read", path,
+             fmt::format("{} goes past the limit of {} MiB", compressed ? "decompressed, it" : "it",
+                         limits::kFileBytes >> 20));
+    }
+    // A copy near the limit would take twice that.
+    if (limited && size > limits::kFileBytes / 4)
+      bytes.reserve(limits::kFileBytes + (2 * std::size_t{kChunk}));
     bytes.resize(size + kChunk);
     count = zng_gzread(file.get(), &bytes[size], kChunk);
     bytes.resize(size + std::max(count, 0));
@@ -112,15 +124,37 @@ std::string read_file(const fs::path& path) {
   return bytes;
 }
 
+bool write_whole(int descriptor, std::string_view bytes) {
+  struct stat before{};
+  const bool regular = fstat(descriptor, &before) == 0 && S_ISREG(before.st_mode);
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t count = write(descriptor, bytes.data() + done, bytes.size() - done);
+    if (count >= 0) {
+      done += count;
+    } else if (errno != EINTR) {
+      const int cause = errno;
+      if (regular && done > 0 && ftruncate(descriptor, before.st_size) == 0)
+        lseek(descriptor, 0, SEEK_END);
+      errno = cause;
+      return false;
+    }
+  }
+  return true;
+}
+
+void remove_file(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_regular_file(path, error) && !is_stdout(path))
+    fs::remove(fs::canonical(path, error), error);
+}
+
 void write_file(const fs::path& path, std::string_view bytes) {
   if (is_device_or_pipe(path)) {
     if (!put(path, "wb", bytes)) cannot("write", path, last_system_error());
     return;
   }
   if (is_stdout(path)) {
-    if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() ||
-        std::fflush(stdout) != 0)
-      cannot("write", path, last_system_error());
+    if (!write_whole(STDOUT_FILENO, bytes)) cannot("write", path, last_system_error());
     return;
   }
   const Draft draft(path);

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "io/file.hpp"
+#include "io/onnx/budget.hpp"
 #include "io/onnx/execution.hpp"
 #include "io/onnx/import.hpp"
 #include "io/onnx/operator.hpp"
@@ -77,6 +78,7 @@ class Importer {
   Importer(Model model, Outline& outline)
       : outline_(outline = outline_of(model)),
         model_(std::move(model)),
+        budget_(model_),
         values_(std::move(model_.constants)) {}
 
   Graph run() && {
@@ -154,11 +156,14 @@ class Importer {
       const Call call{builder_, model_, node, inputs, i};
       const auto first = static_cast<Index>(builder_.nodes().size());
       notes_.note(call, values_.emplace(node.outputs[i], op.compute(call)).first->second, first);
+      budget_.charge(value(node.outputs[i]));
+      budget_.charge(builder_.nodes());
     }
   }
 
   Outline& outline_;
   Model model_;
+  Budget budget_;
   std::unordered_map<std::string, Tensor> values_;
   std::unordered_set<std::string> quantised_;
   Builder builder_;

@@ -10,6 +10,19 @@
 #include "io/onnx/tensor_file.hpp"
 
 namespace cinch {
+namespace {
+
+/// If the file cannot be replaced, an earlier run's must not be taken for this one's.
+void replace_or_remove(const std::filesystem::path& path, std::string_view bytes) {
+  try {
+    write_file(path, bytes);
+  } catch (const Error&) {
+    remove_file(path);
+    throw;
+  }
+}
+
+}  // namespace
 
 std::string_view verdict_name(Verdict verdict) {
   constexpr std::array kNames{"sat", "unsat", "unknown", "timed-out"};
@@ -49,20 +62,26 @@ std::string format_result(const Answer& answer) {
 }
 
 void write_result(const std::filesystem::path& path, const Answer& answer) {
-  write_file(path, format_result(answer));
+  replace_or_remove(path, format_result(answer));
 }
 
 void write_assignment(const std::filesystem::path& folder, const Answer& answer) {
-  const auto write = [&](const Assigned& tensor) {
-    write_file(folder / (tensor.name + ".pb"), serialise(tensor));
-  };
-  for (const Assigned& tensor : answer.assignment) write(tensor);
-  if (!answer.assignment.empty() || !answer.witness) return;
-  const auto& [inputs, outputs] = *answer.witness;
-  write({"X", "real", {std::ssize(inputs)}, inputs});
-  write({"Y", "real", {std::ssize(outputs)}, outputs});
+  std::vector<Assigned> flat;
+  if (answer.assignment.empty() && answer.witness) {
+    const auto& [inputs, outputs] = *answer.witness;
+    flat = {{"X", "real", {std::ssize(inputs)}, inputs},
+            {"Y", "real", {std::ssize(outputs)}, outputs}};
+  }
+  const std::vector<Assigned>& tensors = flat.empty() ? answer.assignment : flat;
+  const auto file = [&](const Assigned& tensor) { return folder / (tensor.name + ".pb"); };
+  try {
+    for (const Assigned& tensor : tensors) write_file(file(tensor), serialise(tensor));
+  } catch (const std::exception&) {
+    for (const Assigned& tensor : tensors) remove_file(file(tensor));
+    throw;
+  }
 }
 
-void write_error_result(const std::filesystem::path& path) { write_file(path, "error\n"); }
+void write_error_result(const std::filesystem::path& path) { replace_or_remove(path, "error\n"); }
 
 }  // namespace cinch

@@ -22,10 +22,11 @@ std::string format_weights(std::span<const WeightTensor> tensors);
 /// The text of the VNN-COMP result file.
 std::string format_result(const Answer& answer);
 
-/// Writes that file atomically. Throws `Error` if it cannot.
+/// Writes that file atomically. If it cannot, it removes any earlier one and throws `Error`.
 void write_result(const std::filesystem::path& path, const Answer& answer);
 
 /// Writes `NAME.pb` for each tensor of the witness. For VNN-LIB 1.0, those are `X` and `Y`, flat.
+/// On failure it leaves none of them.
 void write_assignment(const std::filesystem::path& folder, const Answer& answer);
 
 /// The same for a run that ended in an error, so that no earlier verdict is left standing.

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+import onnx.parser
 import onnxruntime
 from command import parse
 from numpy.typing import NDArray
@@ -31,6 +32,13 @@ def write_dense(path: Path, layers: Layers, shape: list[int], last: str | None =
     graph = helper.make_graph(nodes, "dense", [source], [result], constants)
     opsets = [helper.make_opsetid("", 13)]
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=7), path)
+    return path
+
+
+def write_model(path: Path, text: str) -> Path:
+    """A graph in ONNX's textual syntax, from its inputs on."""
+    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["" : 17]> net {text}')
+    onnx.save(model, path)
     return path
 
 

@@ -1,5 +1,6 @@
 #include "io/vnnlib.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <string>
@@ -92,6 +93,71 @@ TEST(Vnnlib, ErrorsNameTheLineAndTheCause) {
     EXPECT_THAT([&] { property(1, 1, text); }, ThrowsMessage<Error>(HasSubstr(message)));
   }
   EXPECT_THAT([] { parse_vnnlib("test", "; no more"); }, ThrowsMessage<Error>(HasSubstr("empty")));
+}
+
+std::string declared(const std::string& type, const std::string& rest) {
+  return fmt::format(
+      "(vnnlib-version <2.0>)(declare-network f (declare-input A {0} [2, 3])(declare-input B {0} "
+      "[])"
+      "(declare-hidden H {0} [2] \"a; (\\\"b\")(declare-output Y {0} [1])(declare-output N int64 "
+      "[]))"
+      "\n{1}",
+      type, rest);
+}
+
+TEST(Vnnlib, TensorsAreNumberedRowMajor) {
+  const Property read = parse_vnnlib("test", declared("real", "(assert (< A[1, 0] (+ B Y[0])))"));
+  EXPECT_EQ(describe(read.query, read.query.formula.atoms), "X_3 - X_6 - Y_2 < 0");
+  EXPECT_EQ(declared_name(read, 5), "A[1,2]");
+  EXPECT_EQ(declared_name(read, 8), "H[1]");
+  EXPECT_EQ(read.networks[0].tensors[2].source, "a; (\"b");
+}
+
+TEST(Vnnlib, ProductsAreComputedOnce) {
+  const Property read = parse_vnnlib(
+      "test", declared("real", "(assert (< (* 2 B (- H[0] 1) B) 0 (* 2 B (- H[0] 1))))"));
+  ASSERT_EQ(read.computed.size(), 2);
+  std::vector<double> values(read.query.inputs + read.query.outputs, 3);
+  compute(read, values);
+  EXPECT_EQ(values.back(), 36);
+}
+
+TEST(Vnnlib, FloatConstantsRoundOnce) {
+  // Just above a tie of two floats, which a double would make a tie.
+  const Property read = parse_vnnlib(
+      "test", declared("float32", "(assert (<= (+ 0.1 0.2) (- B) 1.00000005960464477539062501))"));
+  EXPECT_TRUE(read.computed.empty());
+  EXPECT_EQ(read.query.formula.bounds.at(0).limit, Interval(-(0.1F + 0.2F)));
+  EXPECT_EQ(read.query.formula.bounds.at(1).limit, Interval(-1 - 0x1p-23));
+}
+
+TEST(Vnnlib, ErrorsOfVersionTwo) {
+  const std::string tensors = "(declare-input C float32 [])(declare-output D float32 []))";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"(assert (< A[2,0] 1))", "line 2: A[2,0] is no element of A, whose shape is [2,3]"},
+      {"(assert (< A[0] 1))", "no element"},
+      {"(assert (< A[0,-1] 1))", "no element"},
+      {"(assert (< A 1))", "no element"},
+      {"(assert (< A[0 0] 1))", R"(expected "," or "]")"},
+      {"(assert (< f 1))", "f is used but has not been declared"},
+      {"(assert (< (/ B 2) 1))", "expected +, - or *"},
+      {"(assert (< B 1e39))", "out of the range"},
+      {"(assert (< N 16777217))", "a comparison of integers"},
+      {"(assert (< B 1))(declare-network g", "before any assertion"},
+      {"(declare-const X_0 Real)", "cannot be mixed"},
+      {"(declare-network A", "declared twice"},
+      {"(declare-network ../g", "a name of letters"},
+      {"(declare-network g (declare-input C real []))", "cannot mix"},
+      {"(declare-network g (declare-input C int32 []))", "only real, float32 and float64"},
+      {"(declare-network g (declare-input C float32 [0]))", "a length below 1"},
+      {"(declare-network g (declare-input C float32 []))", "declares no output"},
+      {"(declare-network g (equal-to g)" + tensors, "an earlier network"},
+      {"(declare-network g (isomorphic-to f)" + tensors, "not like those of f"},
+  };
+  for (const auto& [text, message] : cases) {
+    EXPECT_THAT([&] { parse_vnnlib("test", declared("float32", text)); },
+                ThrowsMessage<Error>(HasSubstr(message)));
+  }
 }
 
 }  // namespace

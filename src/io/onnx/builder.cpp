@@ -39,7 +39,9 @@ Tensor concatenated_constants(std::span<const Tensor> parts) {
 
 }  // namespace
 
-Sum::Sum(Shape shape) : shape_(std::move(shape)) { affine_.bias.resize(element_count(shape_)); }
+Sum::Sum(Shape shape) : shape_(std::move(shape)) {
+  affine_.bias.resize(element_count(shape_, limits::kValues));
+}
 
 void Sum::add_mapped(const Tensor& x, LinearMap map) {
   if (x.is_constant()) {
@@ -83,7 +85,7 @@ void Sum::add_selected(const Tensor& x, std::span<const Index> positions) {
 }
 
 Tensor Builder::add_node(Shape shape, decltype(Node::operation) operation) {
-  const Index size = element_count(shape);
+  const Index size = element_count(shape, limits::kValues);
   if (size == 0) return Tensor::of_intervals(std::move(shape), {});
   graph_.nodes.push_back({name_, size, std::move(operation)});
   return Tensor::variable(std::move(shape), static_cast<Index>(graph_.nodes.size() - 1));

@@ -44,7 +44,7 @@ void fill_tap(LinearMap& map, std::size_t tap, const Array<T>& elements, const M
 }
 
 Stencil kronecker(const Stencil& outer, const Stencil& inner) {
-  const Index entries = element_count(Shape{std::ssize(outer.members), std::ssize(inner.members)});
+  const Index entries = link_count({std::ssize(outer.members), std::ssize(inner.members)});
   Stencil result{.cols = outer.cols * inner.cols};
   result.members.reserve(entries);
   result.weights.reserve(entries);
@@ -72,7 +72,7 @@ Stencil kronecker(const Stencil& outer, const Stencil& inner) {
 
 SparseMap::SparseMap(Index rows, Index cols, std::size_t expected_entries)
     : map_(LinearMap::sparse(rows, cols, {})) {
-  map_.links.reserve(element_count(Shape{static_cast<std::int64_t>(expected_entries)}));
+  map_.links.reserve(link_count({static_cast<std::int64_t>(expected_entries)}));
 }
 
 void SparseMap::add_tap(Interval weight) {
@@ -109,7 +109,7 @@ LinearMap Stencil::map() const {
 
 Windows::Windows(const std::vector<Stencil>& axes) : stencil(Stencil::identity(1)) {
   for (const Stencil& axis : axes) shape.push_back(axis.rows());
-  element_count(shape);  // Refuses a huge result before any work is done on it.
+  element_count(shape, limits::kValues);  // Refuses a huge result before any work is done on it.
   for (const Stencil& axis : axes) stencil = kronecker(stencil, axis);
 }
 

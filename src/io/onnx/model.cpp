@@ -64,6 +64,8 @@ std::string read_external_data(const onnx::TensorProto& tensor, const fs::path& 
   const std::uintmax_t length = count("length", size - offset);
   if (offset > size || length > size - offset)
     fail("the external data '{}' is too short", location);
+  if (length / sizeof(double) > element_count(Shape(tensor.dims().begin(), tensor.dims().end())))
+    fail("the external data '{}' is longer than the tensor", location);
   std::string bytes(length, '\0');
   std::ifstream stream(file, std::ios::binary);
   stream.seekg(static_cast<std::streamoff>(offset));

@@ -54,19 +54,27 @@ std::string describe(std::span<const std::int64_t> shape) {
   return '[' + text + ']';
 }
 
-Index element_count(std::span<const std::int64_t> shape) {
+Index element_count(std::span<const std::int64_t> shape, std::int64_t limit) {
   std::int64_t count = 1;
   bool empty = false;
   for (const std::int64_t length : shape) {
     if (length < 0) fail("the shape {} has a negative length", describe(shape));
-    if (length > kMaxElements / count) {
-      fail("the shape {} is too large: the limit is {} elements", describe(shape), kMaxElements);
+    if (length > limit / count) {
+      fail("the shape {} is too large: the limit is {} elements", describe(shape), limit);
     }
     // Zeros are left out so that the limit also covers the other axes of an empty tensor.
     empty = empty || length == 0;
     count *= std::max<std::int64_t>(length, 1);
   }
   return empty ? 0 : static_cast<Index>(count);
+}
+
+Index link_count(const Integers& factors) {
+  double count = 1;
+  for (const std::int64_t factor : factors) count *= static_cast<double>(factor);
+  if (count > limits::kLinks)
+    fail("it is too large: the limit is {} links between its input and its output", limits::kLinks);
+  return static_cast<Index>(count);
 }
 
 std::size_t resolve_axis(std::int64_t axis, std::size_t rank) {

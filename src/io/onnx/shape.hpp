@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "io/limits.hpp"
 #include "numeric/index.hpp"
 
 namespace cinch::onnx_import {
@@ -14,13 +15,14 @@ namespace cinch::onnx_import {
 using Integers = std::vector<std::int64_t>;
 using Shape = Integers;
 
-/// Keeps every position within an Index, and the product of two lengths far from overflow.
-inline constexpr std::int64_t kMaxElements = std::int64_t{1} << 28;
+inline constexpr std::int64_t kMaxElements = limits::kElements;
 
 std::string describe(std::span<const std::int64_t> shape);
 
-/// Fails if a length is negative or the count is above kMaxElements.
-Index element_count(std::span<const std::int64_t> shape);
+/// Fails if a length is negative or the count is above the limit.
+Index element_count(std::span<const std::int64_t> shape, std::int64_t limit = kMaxElements);
+/// The product of the factors, as a number of links of one operator. Fails above their limit.
+Index link_count(const Integers& factors);
 
 /// An axis that may count from the end, as one that counts from the start.
 std::size_t resolve_axis(std::int64_t axis, std::size_t rank);

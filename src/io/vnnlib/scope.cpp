@@ -103,6 +103,8 @@ std::string_view Scope::new_name() {
 
 void Scope::declare_network(std::string_view head) {
   if (!inputs_.declared.empty() || !outputs_.declared.empty()) syntax_.fail(head, kMixed);
+  if (networks_.size() == limits::kNetworks)
+    syntax_.fail(head, fmt::format("this goes past the limit of {} networks", limits::kNetworks));
   const std::string_view name = new_name();
   names_[name] = {networks_.size(), kNoIndex};
   DeclaredNetwork& network = networks_.emplace_back(std::string(name));

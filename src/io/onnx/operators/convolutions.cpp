@@ -130,7 +130,7 @@ std::vector<LinearMap::Link> spatial_links(const std::vector<Slide>& slides) {
   std::vector<LinearMap::Link> links = {{0, 0, 0}};
   for (const Slide& slide : slides) {
     std::vector<LinearMap::Link> longer;
-    longer.reserve(element_count(Shape{std::ssize(links), slide.output, slide.kernel}));
+    longer.reserve(link_count({std::ssize(links), slide.output, slide.kernel}));
     for (auto run = links.begin(); run != links.end();) {
       const auto run_end = std::find_if(
           run, links.end(), [&](const auto& link) { return link.row_site != run->row_site; });
@@ -161,7 +161,7 @@ std::vector<Index> channels_last(const Shape& shape) {
 /// A site is (batch, position, group) and a tap is (kernel offset, group).
 LinearMap link_sites(const Shape& from, const Shape& to, const std::vector<Slide>& slides,
                      Index groups) {
-  LinearMap map{.rows = element_count(to),
+  LinearMap map{.rows = element_count(to, limits::kValues),
                 .cols = element_count(from),
                 .tap_rows = static_cast<Index>(to[1] / groups),
                 .tap_cols = static_cast<Index>(from[1] / groups),
@@ -169,7 +169,7 @@ LinearMap link_sites(const Shape& from, const Shape& to, const std::vector<Slide
                 .col_at = channels_last(from)};
   const std::vector<LinearMap::Link> links = spatial_links(slides);
   const auto batch = static_cast<Index>(from[0]);
-  map.links.reserve(element_count(Shape{batch, std::ssize(links), groups}));
+  map.links.reserve(link_count({batch, std::ssize(links), groups}));
   for (Index sample = 0; sample < batch; ++sample) {
     const Index first_row = sample * (map.row_sites() / batch);
     const Index first_col = sample * (map.col_sites() / batch);
