@@ -185,6 +185,7 @@ def quantisation() -> Iterator[Case]:
         by_axis = floats(0.3, 0.01, 0.004, 1), np.array([0, 7, 100, 3], kind)
         yield Case([round_trip(x, *scalar), round_trip(x, *by_axis, axis=0)])
         yield Case(Op("Mul", x, round_trip(W(4, 3), *by_axis, axis=-2)))
+    yield Case(Op("Cast", Op("Cast", Op("Mul", x, 3.7), to=TensorProto.INT32), to=1))
     yield Case(Op("Cast", Op("QuantizeLinear", x, 0.01, output_dtype=TensorProto.INT8), to=1))
     yield Case(Op("Add", x, Op("DequantizeLinear", np.array([-70000, 3, 9], "i4"), 1e-5)))
 

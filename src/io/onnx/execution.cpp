@@ -198,9 +198,11 @@ void ExecutionNotes::note(const Call& call, const Tensor& result, Index first) {
   if (result.is_integer() || result.size() == 0) return;
   Builder& builder = call.builder;
   if (result.is_constant()) {
-    // Zero times a value that has overflowed is no zero, and the graph forgets that value.
-    const bool forgets = has_variables(call) && !is_move(call) && !is_cast(call);
+    // Zero times a value that has overflowed is no zero, and the graph forgets that value. A
+    // power of 0 or of 1 is 1 whatever the other operand.
     double own = drift(call);
+    const bool is_one = call.node.type == "Pow" && own == 0;
+    const bool forgets = has_variables(call) && !is_move(call) && !is_cast(call) && !is_one;
     if (forgets) own = kInfinity;
     if (!has_variables(call)) own = folded_drift(call, result, own);
     if (own == 0) return;

@@ -144,7 +144,8 @@ Tensor cast_to_real(const Tensor& x) {
 
 template <class T>
 Tensor cast_to_integer(const Tensor& x, ElementType type, Precision precision) {
-  if (!x.is_constant()) fail("a value that depends on the inputs cannot become an integer");
+  if (!x.is_constant())
+    fail("a value that depends on the inputs cannot become so short an integer");
   if (!x.is_finite()) fail("a NaN or an infinity cannot become an integer");
   Integers values;
   if (x.is_integer()) {
@@ -159,10 +160,28 @@ Tensor cast_to_integer(const Tensor& x, ElementType type, Precision precision) {
   return Tensor::of_integers(x.shape(), std::move(values), type);
 }
 
+/// The result is held as a real, so no operator with other rules for integers may read it.
+Tensor truncated(const Call& call) {
+  for (const ModelNode& node : call.model.nodes) {
+    if (std::ranges::count(node.inputs, call.node.outputs[0]) > 0 && node.type != "Cast")
+      fail("a value that depends on the inputs cannot become an integer that {} reads", node.place);
+  }
+  Builder& builder = call.builder;
+  const auto whole_part = [&](double sign) {
+    const Tensor size =
+        builder.activate(builder.scaled(call.input(0), sign), {activation::Rectifier()});
+    return builder.activate(size, {activation::Staircase()});
+  };
+  const Tensor above = whole_part(1);
+  return builder.add(above, whole_part(-1), -1);
+}
+
 Tensor cast(const Call& call) {
   const Tensor& x = call.input(0);
   const Precision precision = call.model.precision;
   const ElementType type = element_type(call.required<std::int64_t>("to"));
+  if (!x.is_constant() && (type == ElementType::int32 || type == ElementType::int64))
+    return truncated(call);
   switch (type) {
     case ElementType::float32:
       return cast_to_real<float>(x);
