@@ -18,7 +18,8 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -ftree-vectorize -DNDEBUG")
 
 # Directed rounding reads the residual of each operation, so the compiler may not fuse any.
-add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-Wall;-Wextra;-Wshadow>"
+                    $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
 
 # The program, the shared library and the Python module are linked from the same objects. No function
 # of ours is replaced at load time, so the compiler may inline across them as it would in a program.
@@ -57,7 +58,7 @@ cinch_module(numeric)
 cinch_module(graph cinch_numeric hwy::hwy)
 cinch_module(query cinch_graph)
 cinch_module(io cinch_query ONNX::onnx_proto protobuf::libprotobuf zlib-ng::zlib)
-cinch_module(backend cinch_graph)
+cinch_module(backend cinch_graph ${CMAKE_DL_LIBS})
 cinch_module(bound cinch_backend cinch_query TBB::tbb)
 cinch_module(lp cinch_bound highs::highs)
 cinch_module(hull cinch_lp)
@@ -88,6 +89,7 @@ if(CINCH_PYTHON)
   add_subdirectory(python)
 endif()
 if(NOT SKBUILD)
+  include(cmake/cuda.cmake)
   include(cmake/install.cmake)
 endif()
 

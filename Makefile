@@ -9,16 +9,16 @@ NINJA_FLAGS =
 BIN = $(abspath $(TOOLS))/bin
 CONDA := $(or $(shell command -v micromamba || command -v mamba || command -v conda), \
               $(MAMBA_EXE),$(CONDA_EXE))
-CXX_FILES = $(shell find $(wildcard include src python examples tests bench) -name '*.[ch]pp')
+CXX_FILES = $(shell find $(wildcard include src python examples tests bench) -name '*.[ch]pp' -o -name '*.cu')
 PYTHON_FILES = $(shell find $(wildcard python examples bench) -name '*.py')
 export PATH := $(BIN):$(PATH)
 
-.PHONY: cinch all tools install demo test lint format
+.PHONY: cinch all tools install bundle demo test lint format
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
 cinch: $(BUILD)/build.ninja
-	@"$(BIN)/ninja" -C $(BUILD) $(NINJA_FLAGS) cinch
+	@"$(BIN)/ninja" -C $(BUILD) $(NINJA_FLAGS) cinch backends
 
 all: $(BUILD)/build.ninja
 	@"$(BIN)/ninja" -C $(BUILD) $(NINJA_FLAGS)
@@ -26,8 +26,11 @@ all: $(BUILD)/build.ninja
 tools: $(TOOLS)/.stamp
 
 install: $(BUILD)/build.ninja
-	@"$(BIN)/ninja" -C $(BUILD) $(NINJA_FLAGS) cinch cinch_shared
+	@"$(BIN)/ninja" -C $(BUILD) $(NINJA_FLAGS) cinch cinch_shared backends
 	"$(BIN)/cmake" --install $(BUILD) --prefix "$(PREFIX)"
+
+bundle: all
+	bundle/pack.sh $(BUILD)
 
 demo: cinch
 	@printf '\nCan a small change to every pixel make the classifier misread a digit?\n'
@@ -46,7 +49,7 @@ lint: $(BUILD)/build.ninja
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	@"$(BIN)/mypy" $(PYTHON_FILES)
-	"$(BIN)/run-clang-tidy" -quiet -p $(BUILD) -extra-arg="-isystem$(abspath $(TOOLS))/include"
+	"$(BIN)/run-clang-tidy" -quiet -p $(BUILD) -extra-arg="-isystem$(abspath $(TOOLS))/include" '\.cpp$$'
 
 format: $(TOOLS)/.stamp
 	@"$(BIN)/clang-format" -i $(CXX_FILES)

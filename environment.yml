@@ -6,7 +6,7 @@ dependencies:
   - cxx-compiler >=1.9
   - cmake >=3.25
   - ninja >=1.11
-  - patchelf >=0.19  # For the wheel.
+  - patchelf >=0.19  # For the wheel and the bundle.
   # Libraries
   - libonnx >=1.17
   - libprotobuf >=4.25

@@ -10,3 +10,6 @@ target_link_libraries(bench_solvers PRIVATE cinch_search)
 
 add_executable(bench_merge merge.cpp)
 target_link_libraries(bench_merge PRIVATE cinch_search)
+
+add_executable(bench_device device.cpp)
+target_link_libraries(bench_device PRIVATE cinch_search)

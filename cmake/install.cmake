@@ -27,6 +27,11 @@ set_target_properties(cinch cinch_shared PROPERTIES BUILD_WITH_INSTALL_RPATH ON
 
 install(TARGETS cinch_shared EXPORT cinch RUNTIME_DEPENDENCY_SET needed LIBRARY DESTINATION lib)
 install(TARGETS cinch RUNTIME_DEPENDENCY_SET needed)
+if(TARGET cinch_cuda)
+  set_target_properties(cinch_cuda PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                                              INSTALL_RPATH "$ORIGIN/cinch")
+  install(TARGETS cinch_cuda LIBRARY DESTINATION lib)
+endif()
 install(DIRECTORY include/cinch TYPE INCLUDE)
 install(RUNTIME_DEPENDENCY_SET needed DESTINATION lib/cinch
         PRE_EXCLUDE_REGEXES "^libgcc_s" POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/")

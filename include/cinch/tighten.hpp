@@ -58,6 +58,7 @@ struct TightenOptions {
   bool export_lp = false;  ///< Whether to fill in `TightenResult::lp`.
   Semantics arithmetic = Semantics::real;
   const std::atomic<bool>* interrupt = nullptr;  ///< Once true, the run ends as on a time-out.
+  std::string device = "cpu";                    ///< "cpu", "cuda" or "cuda:N".
   /// Optional. Sees each clause as soon as its bounds are final.
   std::function<void(const TightenedClause&)> on_clause;
 };

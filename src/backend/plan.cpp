@@ -58,6 +58,7 @@ void Planner::reset(const Program& program) {
   for (const Index neuron : plan_.neurons) slot_of_[neuron] = kNoIndex;
   grow(slot_of_, program.neurons(), kNoIndex);
   grow(members_, program.layers());
+  ++plan_.version;
   plan_.neurons.clear();
   has_output_.clear();
   plan_.relaxed.clear();

@@ -27,19 +27,21 @@ struct Signal {
   friend auto operator<=>(const Signal&, const Signal&) = default;
 };
 
-/// The schedule of a pass from some neurons back to the inputs, and forward again.
-///
-/// It lists only the neurons that can influence those, each with a slot in a compact buffer. So
-/// dead neurons cost nothing, and a neuron of a convolution costs only its window of each earlier
-/// layer. It holds indices alone, so one plan serves both precisions and many passes.
-struct Plan {
+/// The host owns its arrays. A device sees its copies of them as spans.
+template <class T>
+using Vector = std::vector<T>;
+template <class T>
+using Span = std::span<T>;
+
+struct PlanItems {
   struct Range {
     Index begin = 0;
     Index end = 0;
 
-    template <class T>
-    std::span<const T> of(const std::vector<T>& all) const {
-      return {all.data() + begin, all.data() + end};
+    [[nodiscard]] constexpr Index size() const { return end - begin; }
+    template <class Array>
+    constexpr std::span<const typename Array::value_type> of(const Array& all) const {
+      return {all.data() + begin, size()};
     }
   };
   /// The weight between two operands is at the sum of their `weight`s.
@@ -58,6 +60,10 @@ struct Plan {
     Range fresh;   ///< The source's slots that no term before this one writes, from its first.
     Range backward;
     Range forward;
+
+    [[nodiscard]] constexpr Range blocks(Direction direction) const {
+      return direction == Direction::forward ? forward : backward;
+    }
   };
   struct Relaxed {
     Index slot;
@@ -69,13 +75,25 @@ struct Plan {
     Range relaxed;
     Range terms;
   };
+};
 
-  std::vector<Step> steps;  ///< By layer. Slots and relaxed neurons run from the last to the first.
+template <template <class> class Array>
+struct PlanArrays : PlanItems {
+  Array<Step> steps;  ///< By layer. Slots and relaxed neurons run from the last to the first.
+  Array<Relaxed> relaxed;
+  Array<Term> terms;
+  Array<Block> blocks;
+  Array<Operand> operands;
+};
+
+/// The schedule of a pass from some neurons back to the inputs, and forward again.
+///
+/// It lists only the neurons that can influence those, each with a slot in a compact buffer. So
+/// dead neurons cost nothing, and a neuron of a convolution costs only its window of each earlier
+/// layer. It holds indices alone, so one plan serves both precisions and many passes.
+struct Plan : PlanArrays<Vector> {
   std::vector<Index> neurons;  ///< By slot.
-  std::vector<Relaxed> relaxed;
-  std::vector<Term> terms;
-  std::vector<Block> blocks;
-  std::vector<Operand> operands;
+  std::uint64_t version = 0;   ///< How many its planner has made.
 
   /// Per lane, in the backward direction.
   [[nodiscard]] std::size_t multiplications() const;

@@ -15,7 +15,7 @@ namespace cinch {
 enum class Direction : std::uint8_t { backward, forward };
 
 /// A linear map indexed for planning in both directions.
-class IndexedMap {
+class IndexedMap : public std::enable_shared_from_this<IndexedMap> {
  public:
   /// The rows or the columns.
   struct Side {

@@ -16,13 +16,13 @@ void resume(Dual& dual, int lane, const Question& question, const Assessment& pr
     dual.set_multiplier(lane, k, previous.multipliers[k], 1);
 }
 
-Assessment read_lane(const Dual& dual, int lane, const Question& question,
+Assessment read_lane(Dual& dual, int lane, const Question& question,
                      std::span<const Lanes<float>> outputs) {
   const Goal& goal = *question.goal;
   const Index neurons = goal.program().neurons();
   Assessment result{.clause = question.clause,
                     .estimate = dual.estimate(lane),
-                    .start = dual.warm_start(lane),
+                    .start = dual.warm_starts(1U << lane)[lane],
                     .corner = corner(dual, lane, goal)};
   for (std::size_t k = 0; k < dual.multipliers(lane); ++k)
     result.multipliers.push_back(dual.multiplier(lane, k));

@@ -1,6 +1,7 @@
 #include "bound/dual.hpp"
 
 #include <stdexcept>
+#include <utility>
 
 #include "bound/dual_loader.hpp"
 
@@ -127,54 +128,65 @@ void Dual::make_plan() {
 }
 
 void Dual::fill_buffers() {
-  with_buffers(
-      [&]<class T>(backend::DualBuffers<T>& buffers) { Loader<T>(*this, buffers).load(); });
+  with_tile([&]<class T>(backend::Tile<backend::DualBuffers<T>>& tile) {
+    Loader<T>(*this, tile.reset(plan())).load();
+  });
+  due_ = backend::kBegin;
   load_ball();
+}
+
+void Dual::run(backend::Passes passes) {
+  with_tile([&](auto& tile) { tile.run(passes | std::exchange(due_, 0)); });
 }
 
 void Dual::promote() {
   if (precision_ == Precision::float64) return;
+  constexpr backend::Parts kHints = backend::kPositions | backend::kRelaxed | backend::kRows;
+  run(0);
+  const auto& from = floats_.read(kHints);
   precision_ = Precision::float64;
   certified_.fill(-kInfinity);
   fill_buffers();
-  for (std::size_t i = 0; i < doubles_.chains.size(); ++i) {
+  due_ = 0;
+  auto& to = doubles_.write(kHints);
+  for (std::size_t i = 0; i < to.chains.size(); ++i) {
     for (int side = 0; side < 2; ++side) {
-      if (doubles_.chains[i].planes[side] > 1)
-        convert(floats_.positions[i][side], doubles_.positions[i][side]);
+      if (to.chains[i].planes[side] > 1) convert(from.positions[i][side], to.positions[i][side]);
     }
-    std::ranges::copy(floats_.primal[i], doubles_.primal[i].begin());
+    std::ranges::copy(from.primal[i], to.primal[i].begin());
   }
-  for (std::size_t i = 0; i < doubles_.rows.size(); ++i) {
-    convert(floats_.rows[i].multiplier, doubles_.rows[i].multiplier);
-    std::ranges::copy(floats_.rows[i].rate, doubles_.rows[i].rate.begin());
+  for (std::size_t i = 0; i < to.rows.size(); ++i) {
+    convert(from.rows[i].multiplier, to.rows[i].multiplier);
+    std::ranges::copy(from.rows[i].rate, to.rows[i].rate.begin());
   }
 }
 
 Interval Dual::weight(int lane) const {
-  if (questions_[lane].has_objective()) {
-    return with_buffers([&](const auto& buffers) {
-      return Interval(buffers.rows[objectives_[lane]].multiplier.value[lane]);
-    });
-  }
-  Interval total = 0;
-  for (std::size_t atom = 0; atom < atoms_[lane]; ++atom)
-    total += std::max(0.0, multiplier(lane, atom));
-  return total;
+  return reading(backend::kLeadingRows, [&](const auto& buffers) {
+    const auto value = [&](Index row) { return double{buffers.rows[row].multiplier.value[lane]}; };
+    if (questions_[lane].has_objective()) return Interval(value(objectives_[lane]));
+    Interval total = 0;
+    for (std::size_t atom = 0; atom < atoms_[lane]; ++atom)
+      total += std::max(0.0, value(lane_rows_[lane][atom]));
+    return total;
+  });
 }
 
 void Dual::evaluate() {
-  with_buffers([&](auto& buffers) {
-    backend::backward(plan(), buffers);
-    work_ += pass_cost_;
+  run(backend::kBackward);
+  work_ += pass_cost_;
+  const backend::Parts inputs = in_ball_ ? backend::kInputValues : backend::kSettings;
+  reading(backend::kTotals | backend::kLeadingRows | inputs, [&](const auto& buffers) {
+    const backend::Totals& totals = buffers.totals[0];
+    const double rounding = buffers.settings.rounding;
     for (int lane = 0; lane < lanes(); ++lane) {
       // The charges are all positive, so their sum has a small relative error.
-      const double error =
-          add_up(mul_up(buffers.error[lane], add_up(1, 2 * double{buffers.rounding})), underflow_);
-      certified_[lane] = std::isfinite(buffers.estimate[lane]) && std::isfinite(buffers.error[lane])
-                             ? add_down(buffers.estimate[lane], -error)
+      const double error = add_up(mul_up(totals.error[lane], add_up(1, 2 * rounding)), underflow_);
+      certified_[lane] = std::isfinite(totals.estimate[lane]) && std::isfinite(totals.error[lane])
+                             ? add_down(totals.estimate[lane], -error)
                              : -kInfinity;
       const double gain = ball_gain(lane);
-      const double estimate = buffers.estimate[lane] + gain;
+      const double estimate = totals.estimate[lane] + gain;
       const double value = add_down(certified_[lane], gain);
 
       // With no weight, a positive value shows that the constraints admit no input at all.
@@ -192,25 +204,26 @@ void Dual::evaluate() {
 void Dual::ascend(double rate, double momentum) {
   if (slopes_ == Slopes::fixed) throw std::logic_error("an ascent with fixed slopes");
   if (ascents_ == 0) scale_rows();
-  with_buffers([&]<class T>(backend::DualBuffers<T>& buffers) {
-    if (ascents_ == 0) std::fill_n(buffers.primal.begin(), buffers.chains.size(), Lanes<T>{});
-    backend::Ascent<T> ascent{static_cast<T>(rate),
-                              static_cast<T>(momentum),
-                              static_cast<T>(kDamping),
-                              T(1) / static_cast<T>(++ascents_),
-                              {}};
+  const backend::Parts inputs = in_ball_ ? backend::kInputValues : backend::kSettings;
+  writing(inputs, [&]<class T>(backend::DualBuffers<T>& buffers) {
+    backend::Ascent<T>& ascent = buffers.settings.ascent;
+    ascent = {static_cast<T>(rate),
+              static_cast<T>(momentum),
+              static_cast<T>(kDamping),
+              T(1) / static_cast<T>(++ascents_),
+              {}};
     for (int lane = 0; lane < lanes(); ++lane) {
       if (std::isfinite(static_cast<T>(estimates_[lane])))
         ascent.level[lane] = static_cast<T>(estimates_[lane]);
     }
-    buffers.inputs_given = in_ball_;
+    buffers.settings.inputs_given = in_ball_;
     for (int lane = 0; lane < lanes() && in_ball_; ++lane) {
       for (Index slot = plan().steps[0].slots.begin; const double value : minimisers_[lane])
         buffers.values[slot++][lane] = static_cast<T>(value);
     }
-    backend::forward(plan(), buffers, ascent);
-    work_ += pass_cost_;
   });
+  run(backend::kForward);
+  work_ += pass_cost_;
   certified_.fill(-kInfinity);  // The inputs' slots no longer hold its coefficients.
 }
 

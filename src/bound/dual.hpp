@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "backend/passes.hpp"
+#include "backend/tile.hpp"
 #include "bound/ball_minimiser.hpp"
 #include "bound/enclosure.hpp"
 
@@ -28,11 +28,19 @@ struct Question {
 
 /// Where an ascent ended, to start another on the same enclosure.
 struct WarmStart {
-  std::vector<std::uint16_t> positions;  ///< Along both chains of each relaxed neuron.
-  std::vector<float> rows;               ///< The multipliers of the goal's rows.
+  backend::Positions positions;  ///< Along both chains of each relaxed neuron.
+  std::vector<float> rows;       ///< The multipliers of the goal's rows.
 };
 
-/// The Lagrangian dual of up to `kLanes` questions, on one thread.
+/// A relaxed neuron, as one lane saw it.
+struct Suspect {
+  Index neuron;
+  double score;       ///< By its gap in the enclosure.
+  double multiplier;  ///< On its output.
+  double value;
+};
+
+/// The Lagrangian dual of up to `kLanes` questions.
 ///
 /// Multipliers and positions are only hints: poor ones cost tightness, never soundness. A lane's
 /// multipliers are numbered with the clause's atoms first and then the splits, oldest first. All
@@ -41,6 +49,10 @@ struct WarmStart {
 class Dual {
  public:
   enum class Slopes : std::uint8_t { fixed, free };
+
+  /// With no device, the passes run on the calling thread and any crew.
+  explicit Dual(backend::Device* device = nullptr, backend::Crew* crew = nullptr)
+      : floats_(device, crew), doubles_(device, crew) {}
 
   /// The enclosure must stay as it is until the next `load`, and the goals until their facts are
   /// taken or `precision` changes. Fixed slopes are plain CROWN, and rule out `ascend`.
@@ -70,7 +82,7 @@ class Dual {
   template <class Visit>
   void for_each_input(int lane, Visit visit) const {
     const Plan::Range slots = plan().steps[0].slots;
-    with_buffers([&](const auto& buffers) {
+    reading(backend::kInputValues, [&](const auto& buffers) {
       for (Index slot = slots.begin; slot < slots.end; ++slot) {
         visit(plan().neurons[slot], static_cast<double>(buffers.values[slot][lane]));
       }
@@ -81,15 +93,18 @@ class Dual {
   /// Calls `visit(neuron, multipliers, primal values)`, by lane, for each relaxed neuron in use.
   template <class Visit>
   void for_each_relaxed(Visit visit) const {
-    with_buffers([&](const auto& buffers) {
+    reading(backend::kRelaxed, [&](const auto& buffers) {
       for (std::size_t i = 0; i < plan().relaxed.size(); ++i) {
         visit(plan().neurons[plan().relaxed[i].slot], buffers.incoming[i], buffers.primal[i]);
       }
     });
   }
 
-  /// In the same order, what the rows added to those multipliers. Empty if no row has an output.
-  [[nodiscard]] std::vector<Lanes<float>> carried_by_rows() const;
+  /// Scores the relaxed neurons by what their gaps cost the last evaluation. The gaps are by
+  /// relaxed neuron of the enclosure.
+  void score(std::span<const backend::Tents> gaps);
+  /// After `score`: the lane's few best neurons, and all that a split has narrowed in any lane.
+  void shortlist(int lane, std::vector<Suspect>& suspects) const;
 
   /// Calls `visit(neuron, multipliers)`, by lane, with the multipliers on the neurons' values.
   template <class Visit>
@@ -101,7 +116,7 @@ class Dual {
   /// After `ascend`: calls `visit(slot, outputs)`, by lane, at the point that gave the gradient.
   template <class Visit>
   void for_each_output(Visit visit) const {
-    with_buffers([&](const auto& buffers) {
+    reading(backend::kValues, [&](const auto& buffers) {
       for (std::size_t slot = 0; slot < plan().neurons.size(); ++slot)
         visit(slot, buffers.values[slot]);
     });
@@ -114,7 +129,9 @@ class Dual {
   /// The same for one of the goal's rows. Unless this sets it, the scale follows from the first
   /// evaluation.
   void set_row_multiplier(int lane, std::size_t row, double value, double scale);
-  [[nodiscard]] WarmStart warm_start(int lane) const;
+  /// By lane, for those chosen.
+  [[nodiscard]] std::array<WarmStart, kLanes> warm_starts(std::bitset<kLanes> lanes);
+  /// The start must come from a dual on the same device.
   void resume(int lane, const WarmStart& start);
 
   [[nodiscard]] const Plan& plan() const { return planner_.current(); }
@@ -128,14 +145,21 @@ class Dual {
   class RowLoader;
 
   template <class Function>
-  decltype(auto) with_buffers(Function function) {
+  decltype(auto) with_tile(Function function) {
     return precision_ == Precision::float32 ? function(floats_) : function(doubles_);
   }
   template <class Function>
-  decltype(auto) with_buffers(Function function) const {
-    return precision_ == Precision::float32 ? function(floats_) : function(doubles_);
+  decltype(auto) writing(backend::Parts parts, Function function) {
+    return with_tile([&](auto& tile) { return function(tile.write(parts)); });
+  }
+  template <class Function>
+  decltype(auto) reading(backend::Parts parts, Function function) const {
+    return precision_ == Precision::float32 ? function(floats_.read(parts))
+                                            : function(doubles_.read(parts));
   }
 
+  /// Runs the passes, after any that are due.
+  void run(backend::Passes passes);
   void collect_seeds();
   void make_plan();
   void fill_buffers();
@@ -162,8 +186,11 @@ class Dual {
   std::uint64_t pass_cost_ = 0;
   std::uint64_t work_ = 0;
 
-  backend::DualBuffers<float> floats_;
-  backend::DualBuffers<double> doubles_;
+  backend::Tile<backend::DualBuffers<float>> floats_;
+  backend::Tile<backend::DualBuffers<double>> doubles_;
+  backend::Passes due_ = 0;
+  std::array<backend::Positions, kLanes> resumed_;  ///< Kept alive for the pass that reads them.
+  std::vector<Index> narrowed_;                     ///< The relaxed neurons that differ by lane.
   std::vector<Index> relaxed_at_;  ///< By slot: its place in the plan's list, or kNoIndex.
   std::vector<Index> goal_rows_;   ///< By row of the goal: its place in the buffers, or kNoIndex.
   std::array<std::vector<Index>, kLanes> lane_rows_;

@@ -7,9 +7,6 @@
 namespace cinch {
 namespace {
 
-/// A stored position counts in this fraction of a plane.
-constexpr double kPositionUnit = 0x1p-13;
-
 /// Short ascents, and those that go on from a parent's, must move the rows gently.
 double row_pace(const Question& question) {
   if (question.has_objective()) return 0.3;
@@ -19,14 +16,14 @@ double row_pace(const Question& question) {
 }  // namespace
 
 double Dual::multiplier(int lane, std::size_t index) const {
-  return with_buffers([&](const auto& buffers) {
+  return reading(backend::kRows, [&](const auto& buffers) {
     return static_cast<double>(buffers.rows[lane_rows_[lane][index]].multiplier.value[lane]);
   });
 }
 
 void Dual::set_row(Index row, int lane, double value, double scale) {
   if (row == kNoIndex) return;
-  with_buffers([&]<class T>(backend::DualBuffers<T>& buffers) {
+  writing(backend::kRows, [&]<class T>(backend::DualBuffers<T>& buffers) {
     buffers.rows[row].multiplier.value[lane] = value > 0 ? static_cast<T>(value) : 0;
     buffers.rows[row].rate[lane] = static_cast<T>(scale);
   });
@@ -44,7 +41,8 @@ void Dual::set_row_multiplier(int lane, std::size_t row, double value, double sc
 /// A row on neurons that have none goes by the mean of their layer.
 void Dual::scale_rows() {
   if (goal_rows_.empty()) return;
-  with_buffers([&]<class T>(backend::DualBuffers<T>& buffers) {
+  reading(backend::kRelaxed | backend::kRows, [](const auto& /*both in one trip*/) {});
+  writing(backend::kRows, [&]<class T>(backend::DualBuffers<T>& buffers) {
     std::vector<Lanes<T>> means(plan().steps.size());
     for (std::size_t layer = 0; layer < means.size(); ++layer) {
       const auto [begin, end] = plan().steps[layer].relaxed;
@@ -77,59 +75,74 @@ void Dual::scale_rows() {
   });
 }
 
-std::vector<Lanes<float>> Dual::carried_by_rows() const {
-  return with_buffers([&](const auto& buffers) {
-    const auto& [neurons, taps] = buffers.on_outputs;
-    std::vector<Lanes<float>> carried(neurons.empty() ? 0 : plan().relaxed.size());
-    for (const auto& neuron : neurons) {
-      const Index index = relaxed_at_[neuron.slot];
-      if (index == kNoIndex) continue;
-      for (const auto [row, coefficient] : neuron.taps.of(taps)) {
-        const auto& multiplier = buffers.rows[row].multiplier.value;
-        for (int lane = 0; lane < kLanes; ++lane)
-          carried[index][lane] += static_cast<float>(multiplier[lane] * coefficient);
+void Dual::score(std::span<const backend::Tents> gaps) {
+  writing(backend::kStakes, [&](auto& buffers) {
+    for (std::size_t i = 0; i < buffers.chains.size(); ++i)
+      buffers.stakes[i] = {gaps[buffers.chains[i].stored], {}, kNoIndex};
+    for (Index place = backend::kHands; const Index index : narrowed_)
+      buffers.stakes[index].candidate = place++;
+    for (const auto& layer : buffers.tapped_in) {
+      for (const auto& output : layer[1].of(buffers.tapped)) {
+        const Index index = relaxed_at_[output.slot];
+        if (index != kNoIndex) buffers.stakes[index].carried = output.taps;
       }
     }
-    return carried;
+  });
+  run(backend::kScore);
+}
+
+void Dual::shortlist(int lane, std::vector<Suspect>& suspects) const {
+  suspects.clear();
+  reading(backend::kCandidates, [&](const auto& buffers) {
+    for (Index place = 0; place < backend::kHands + narrowed_.size(); ++place) {
+      const auto& [score, card, multiplier, primal] = buffers.candidates[place];
+      if (!(score[lane] > 0)) continue;
+      const Index index = place < backend::kHands
+                              ? place + (backend::kHands * static_cast<Index>(card[lane]))
+                              : narrowed_[place - backend::kHands];
+      suspects.push_back({plan().neurons[plan().relaxed[index].slot], score[lane], multiplier[lane],
+                          primal[lane]});
+    }
   });
 }
 
-WarmStart Dual::warm_start(int lane) const {
-  WarmStart start;
-  start.positions.resize(2 * enclosure_->relaxed().size());
-  with_buffers([&](const auto& buffers) {
-    for (std::size_t i = 0; i < buffers.chains.size(); ++i) {
-      const std::size_t index = enclosure_->relaxed_index(plan().neurons[plan().relaxed[i].slot]);
-      for (int side = 0; side < 2; ++side) {
-        const double position =
-            buffers.chains[i].planes[side] > 1 ? buffers.positions[i][side].value[lane] : 0;
-        if (position > 0)
-          start.positions[(2 * index) + side] =
-              static_cast<std::uint16_t>(position / kPositionUnit);
-      }
-    }
-    for (const Index row : goal_rows_) {
-      start.rows.push_back(
-          row == kNoIndex ? 0 : static_cast<float>(buffers.rows[row].multiplier.value[lane]));
+std::array<WarmStart, kLanes> Dual::warm_starts(std::bitset<kLanes> lanes) {
+  std::array<WarmStart, kLanes> starts;
+  if (lanes.none()) return starts;
+  const auto stored = static_cast<Index>(2 * enclosure_->relaxed().size());
+  with_tile([&](auto& tile) {
+    auto room = tile.room_for_positions(lanes, stored);
+    auto& settings = tile.write(backend::kSettings).settings;
+    settings.stored = stored;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      settings.kept[lane] = room[lane].data.get();
+      starts[lane].positions = std::move(room[lane]);
     }
   });
-  return start;
+  run(backend::kKeep);
+  reading(backend::kRows, [&](const auto& buffers) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      if (!lanes[lane]) continue;
+      starts[lane].rows.reserve(goal_rows_.size());
+      for (const Index row : goal_rows_) {
+        starts[lane].rows.push_back(
+            row == kNoIndex ? 0 : static_cast<float>(buffers.rows[row].multiplier.value[lane]));
+      }
+    }
+  });
+  return starts;
 }
 
 void Dual::resume(int lane, const WarmStart& start) {
   for (std::size_t row = 0; row < start.rows.size(); ++row)
     set_row_multiplier(lane, row, start.rows[row], 0);
-  if (start.positions.size() != 2 * enclosure_->relaxed().size()) return;
-  with_buffers([&]<class T>(backend::DualBuffers<T>& buffers) {
-    for (std::size_t i = 0; i < buffers.chains.size(); ++i) {
-      const std::size_t index = enclosure_->relaxed_index(plan().neurons[plan().relaxed[i].slot]);
-      for (int side = 0; side < 2; ++side) {
-        if (buffers.chains[i].planes[side] == 1) continue;
-        buffers.positions[i][side].value[lane] =
-            static_cast<T>(start.positions[(2 * index) + side] * kPositionUnit);
-      }
-    }
+  if (!start.positions.data || start.positions.size != 2 * enclosure_->relaxed().size()) return;
+  writing(backend::kSettings, [&](auto& buffers) {
+    if ((due_ & backend::kResume) == 0) buffers.settings.resumed = {};
+    buffers.settings.resumed[lane] = start.positions.data.get();
   });
+  resumed_[lane] = start.positions;
+  due_ |= backend::kResume;
 }
 
 }  // namespace cinch

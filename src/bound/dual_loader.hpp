@@ -30,11 +30,12 @@ class Dual::Loader {
     RowLoader<T> rows(dual_, buffers_);
     const auto terms = static_cast<double>((3 * plan_.neurons.size()) + plan_.relaxed.size() +
                                            buffers_.rows.size());
-    buffers_.rounding =
+    buffers_.settings.rounding =
         as_charge<T>(gamma<T>(backend::kTermsPerFlush + 8) + gamma<double>(terms + 8));
     load_slots();
     load_relaxed();
     rows.charge();
+    buffers_.totals.resize(1);
   }
 
  private:
@@ -53,10 +54,9 @@ class Dual::Loader {
 
   void load_slots() {
     const std::size_t slots = plan_.neurons.size();
-    if (buffers_.values.size() < slots) buffers_.values.resize(slots);
     buffers_.bias.resize(slots);
     buffers_.charge.resize(slots);
-    const double rounding = buffers_.rounding;
+    const double rounding = buffers_.settings.rounding;
     const Program& program = enclosure_.program();
 
     double operations = 0;
@@ -124,7 +124,7 @@ class Dual::Loader {
       largest = std::isnan(size) ? kInfinity : std::max(largest, size);
     }
     constexpr double kOperations = (2 * kMostPlanes) + 4;
-    write(0, as_charge<T>(((gamma<T>(kOperations) + buffers_.rounding) * largest) +
+    write(0, as_charge<T>(((gamma<T>(kOperations) + buffers_.settings.rounding) * largest) +
                           (2 * kOperations * kUnderflow<T> * (1 + reach[0] + reach[1]))));
   }
 
@@ -135,6 +135,7 @@ class Dual::Loader {
       buffers_.positions.resize(count);
       buffers_.incoming.resize(count);
       buffers_.primal.resize(count);
+      buffers_.stakes.resize(count);
     }
     buffers_.coefficients.clear();
     buffers_.lane_coefficients.clear();
@@ -142,11 +143,14 @@ class Dual::Loader {
     for (Index index = 0; index < count; ++index) {
       const Index slot = plan_.relaxed[index].slot;
       dual_.relaxed_at_[slot] = index;
-      const Relaxation& relaxation =
-          enclosure_.relaxation(enclosure_.relaxed_index(plan_.neurons[slot]));
+      const Index stored = enclosure_.relaxed_index(plan_.neurons[slot]);
+      const Relaxation& relaxation = enclosure_.relaxation(stored);
       backend::Chains& chains = buffers_.chains[index];
-      chains = {static_cast<Index>(buffers_.coefficients.size()),
-                {planes_used(relaxation.sides[0]), planes_used(relaxation.sides[1])}};
+      chains = {static_cast<Index>(buffers_.coefficients.size()), stored};
+      for (int side = 0; side < 2; ++side) {
+        chains.planes[side] = planes_used(relaxation.sides[side]);
+        chains.start[side] = chains.planes[side] > 1 ? relaxation.sides[side].start : 0;
+      }
       const Fan& fan = relaxation.sides[relaxation.sides[0].size > 1 ? 0 : 1];
       if (fan.size > 1)
         chains.spread =
@@ -156,11 +160,6 @@ class Dual::Loader {
       write_chains(index, relaxation, chains, [&](Index k, T value) {
         buffers_.coefficients[chains.coefficients + k] = value;
       });
-      for (int side = 0; side < 2; ++side) {
-        if (chains.planes[side] == 1) continue;
-        buffers_.positions[index][side] = {};
-        buffers_.positions[index][side].value.fill(static_cast<T>(relaxation.sides[side].start));
-      }
     }
     load_splits();
   }
@@ -168,8 +167,9 @@ class Dual::Loader {
   /// Gives some lanes of one relaxed neuron their own planes. The others keep what they have.
   void override_lanes(Index index, std::span<const Relaxation* const> relaxations) {
     const backend::Chains old = buffers_.chains[index];
-    backend::Chains chains{static_cast<Index>(buffers_.lane_coefficients.size()), old.planes, true,
-                           old.spread};
+    backend::Chains chains = old;
+    chains.coefficients = static_cast<Index>(buffers_.lane_coefficients.size());
+    chains.by_lane = true;
     for (const Relaxation* relaxation : relaxations) {
       if (relaxation == nullptr) continue;
       for (int side = 0; side < 2; ++side) {
@@ -192,9 +192,6 @@ class Dual::Loader {
       write_chains(index, *relaxations[lane], chains,
                    [&](Index k, T value) { all[chains.coefficients + k][lane] = value; });
     }
-    for (int side = 0; side < 2; ++side) {
-      if (old.planes[side] == 1) buffers_.positions[index][side] = {};
-    }
     buffers_.chains[index] = chains;
   }
 
@@ -216,7 +213,13 @@ class Dual::Loader {
         if (latest == nullptr) latest = &split.relaxation;
       });
     }
-    for (const auto& [index, relaxations] : overrides) override_lanes(index, relaxations);
+    dual_.narrowed_.clear();
+    for (const auto& [index, relaxations] : overrides) {
+      override_lanes(index, relaxations);
+      dual_.narrowed_.push_back(index);
+    }
+    buffers_.candidates.resize(
+        std::max(buffers_.candidates.size(), backend::kHands + overrides.size()));
   }
 
   Dual& dual_;

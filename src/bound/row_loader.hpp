@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <tuple>
 #include <vector>
 
 #include "bound/dual.hpp"
@@ -22,6 +21,8 @@ class Dual::RowLoader {
       : dual_(dual), rows_(buffers.rows), buffers_(buffers) {
     rows_.clear();
     for (int lane = 0; lane < dual.lanes(); ++lane) add_question(lane);
+    buffers.settings.leading_rows = static_cast<Index>(rows_.size());
+    for (int lane = 0; lane < dual.lanes(); ++lane) add_splits(lane);
     dual.goal_rows_.clear();
     if (dual.slopes_ == Slopes::fixed) return;
     for (const SideRow& row : dual.enclosure_->known_->rows) {
@@ -37,29 +38,18 @@ class Dual::RowLoader {
 
   /// Groups the taps by neuron, and charges for adding them up.
   void charge() {
-    std::ranges::sort(
-        taps_, {}, [](const Tap& tap) { return std::tuple(tap.signal.output, tap.slot, tap.row); });
-    for (auto* list : {&buffers_.on_values, &buffers_.on_outputs}) {
-      list->neurons.clear();
-      list->taps.clear();
-    }
+    backend::connect_rows(dual_.plan(), taps_, buffers_);
     std::vector<double> charges(rows_.size());
-    for (auto first = taps_.begin(); first != taps_.end();) {
-      const Signal signal = first->signal;
-      const auto last =
-          std::find_if(first, taps_.end(), [&](const Tap& tap) { return tap.signal != signal; });
-      const auto count = static_cast<Index>(last - first);
-      const double reach = dual_.enclosure_->range(signal).magnitude();
-      const double error = gamma<T>(count + 2) * reach;
-      backend::Taps<T>& list = signal.output ? buffers_.on_outputs : buffers_.on_values;
-      const auto begin = static_cast<Index>(list.taps.size());
-      list.neurons.push_back({first->slot, {begin, begin + count}, as_charge<T>(error)});
-      for (; first != last; ++first) {
-        list.taps.push_back({first->row, static_cast<T>(first->coefficient)});
-        const double charge = (std::abs(first->coefficient) * error) + (kUnderflow<T> * reach);
-        charges[first->row] = add_up(charges[first->row], charge);
-        rows_[first->row].spread +=
-            static_cast<T>(std::abs(first->coefficient) * dual_.enclosure_->range(signal).width());
+    for (backend::Tapped<T>& tapped : buffers_.tapped) {
+      const Interval range = dual_.enclosure_->range(
+          {dual_.plan().neurons[tapped.slot], taps_[tapped.taps.begin].output});
+      const double reach = range.magnitude();
+      const double error = gamma<T>(tapped.taps.size() + 2) * reach;
+      tapped.charge = as_charge<T>(error);
+      for (const backend::RowTerm& tap : tapped.taps.of(taps_)) {
+        const double charge = (std::abs(tap.coefficient) * error) + (kUnderflow<T> * reach);
+        charges[tap.row] = add_up(charges[tap.row], charge);
+        rows_[tap.row].spread += static_cast<T>(std::abs(tap.coefficient) * range.width());
       }
     }
     for (std::size_t row = 0; row < rows_.size(); ++row)
@@ -67,12 +57,6 @@ class Dual::RowLoader {
   }
 
  private:
-  struct Tap {
-    Signal signal;
-    Index slot;
-    Index row;
-    double coefficient;
-  };
   /// A row of one term, which lanes may share as each has its own limit.
   struct Shared {
     Index row;
@@ -86,7 +70,7 @@ class Dual::RowLoader {
     rows_.emplace_back();
     for (const auto& [signal, coefficient] : terms) {
       if (dual_.enclosure_->is_zero(signal)) continue;
-      taps_.push_back({signal, dual_.planner_.slot(signal.neuron), row, sign * coefficient});
+      taps_.push_back({signal.output, dual_.planner_.slot(signal.neuron), row, sign * coefficient});
     }
     return row;
   }
@@ -136,17 +120,21 @@ class Dual::RowLoader {
         rows_[row].rate[lane] = atoms > 1 ? 1 : 0;
       }
     }
-    for (const Split* split = question.goal->last_split(); split != nullptr;
+  }
+
+  void add_splits(int lane) {
+    std::vector<Index>& own = dual_.lane_rows_[lane];
+    for (const Split* split = dual_.questions_[lane].goal->last_split(); split != nullptr;
          split = split->parent.get()) {
       own.push_back(add_constraint(lane, split->constraint));
     }
-    std::reverse(own.begin() + static_cast<std::ptrdiff_t>(atoms), own.end());
+    std::reverse(own.begin() + static_cast<std::ptrdiff_t>(dual_.atoms_[lane]), own.end());
   }
 
   Dual& dual_;
   std::vector<backend::Row<T>>& rows_;
   backend::DualBuffers<T>& buffers_;
-  std::vector<Tap> taps_;
+  std::vector<backend::RowTerm> taps_;
   std::vector<Shared> shared_;
   std::vector<Index> latest_;  ///< By slot.
 };

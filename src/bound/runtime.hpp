@@ -1,13 +1,14 @@
 #pragma once
 
 #include <tbb/enumerable_thread_specific.h>
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <atomic>
 #include <chrono>
 #include <functional>
 
+#include "backend/cpu/crew.hpp"
+#include "backend/device/modules.hpp"
 #include "bound/dual.hpp"
 
 namespace cinch {
@@ -37,20 +38,34 @@ class Deadline {
 
 inline std::size_t tile_count(std::size_t lanes) { return (lanes + kLanes - 1) / kLanes; }
 
+/// How many threads to start. 0 means one for each core or, with a device, for each tile that it
+/// can work on at once: there a thread sleeps while its tile's passes run.
+int threads_for(int threads, const backend::Device* device);
+
 /// The threads of one run, and their scratch memory.
 ///
 /// Work is divided by counts and merged in order, never by who finishes first, so runs repeat.
-class Runtime {
+class Runtime final : backend::Crew {
  public:
-  /// 0 threads means one for each core.
-  explicit Runtime(int threads = 0, Deadline deadline = Deadline())
-      : arena_(threads > 0 ? threads : tbb::task_arena::automatic), deadline_(deadline) {}
+  /// See `threads_for`. With no device, passes run on the threads themselves.
+  explicit Runtime(int threads = 0, Deadline deadline = Deadline(),
+                   backend::Device* device = nullptr)
+      : arena_(threads_for(threads, device)), deadline_(deadline), device_(device) {}
+
+  /// With the threads, the device, the time limit and the interrupt of any job's options.
+  template <class AnyOptions>
+  static Runtime of(const AnyOptions& options) {
+    const Deadline deadline(options.timeout, options.interrupt);
+    return Runtime(options.threads, deadline, backend::open_device(options.device));
+  }
 
   /// One of several runs in the calling thread's arena, whose idle threads help it. `share` says
   /// how many it may count on for now.
-  Runtime(std::function<std::size_t()> share, Deadline deadline)
-      : arena_(tbb::attach{}), share_(std::move(share)), deadline_(deadline) {}
+  Runtime(std::function<std::size_t()> share, Deadline deadline, backend::Device* device)
+      : arena_(tbb::attach{}), share_(std::move(share)), deadline_(deadline), device_(device) {}
 
+  [[nodiscard]] backend::Device* device() const { return device_; }
+  [[nodiscard]] backend::Crew* crew() { return this; }
   [[nodiscard]] std::size_t threads() const { return share_ ? share_() : arena_.max_concurrency(); }
   [[nodiscard]] const Deadline& deadline() const { return deadline_; }
 
@@ -70,10 +85,7 @@ class Runtime {
     if (count <= 1 || !parallel) {
       for (std::size_t i = 0; i < count; ++i) task(i);
     } else {
-      arena_.execute([&] {
-        tbb::this_task_arena::isolate(
-            [&] { tbb::parallel_for(std::size_t{0}, count, task, tbb::simple_partitioner()); });
-      });
+      in_parallel(count, std::cref(task));
     }
   }
 
@@ -90,10 +102,17 @@ class Runtime {
   }
 
  private:
+  void in_parallel(std::size_t count, const std::function<void(std::size_t)>& task);
+  [[nodiscard]] bool has_idle_threads() const override { return tasks_ < threads(); }
+  void share_out(Index count, const std::function<void(Index)>& task) override;
+
+  std::atomic<std::size_t> tasks_ = 1;  ///< Those running or waiting to.
+  std::atomic<int> loops_ = 0;          ///< Calls of `for_each` under way.
   tbb::task_arena arena_;
   std::function<std::size_t()> share_;
   Deadline deadline_;
-  tbb::enumerable_thread_specific<Dual> duals_;
+  backend::Device* device_;
+  tbb::enumerable_thread_specific<Dual> duals_{device_, crew()};
 };
 
 }  // namespace cinch

@@ -2,6 +2,8 @@
 // over the centre and all generators together. That, and all underflow, is added to the slacks.
 #include "bound/zonotope.hpp"
 
+#include "backend/cpu/passes.hpp"
+
 #include <algorithm>
 #include <numeric>
 #include <stdexcept>

@@ -117,7 +117,7 @@ void add_bounds_command(CLI::App& app) {
   upper->needs(lower);
   add_value(*command, "--gap", "G", options.gap, parse_gap,
             "Stop this near to attained values (default: 0.1% of their magnitude)");
-  add_run_options(*command, options.timeout, options.threads, request->json);
+  add_run_options(*command, options, request->json);
   command->get_option("--timeout")->description("Time limit in seconds, or inf (default: 30)");
   add_report(*command, request->report_file);
   add_memory(*command, options);

@@ -39,7 +39,7 @@ void add_study_options(CLI::App& command, StudyRequest& request, const char* tim
   add_value(command, "--layout", "ORDER", steps.layout, parse_layout,
             "The data's order: hwc (the default for flat rows) or chw");
   Options& options = settings.options;
-  add_run_options(command, options.timeout, options.threads, request.json);
+  add_run_options(command, options, request.json);
   command.get_option("--timeout")->description(timeout_help);
   add_value(command, "--csv", "FILE", request.csv_file, parse_path, "Write a row for each sample");
   add_value(command, "--witnesses", "DIR", request.witness_folder, parse_path,
@@ -98,7 +98,7 @@ void add_batch_command(CLI::App& app) {
             "The folder for results.csv and each instance's result file")
       ->required();
   command->add_flag("--resume", settings.resume, "Keep the results in DIR, and run the rest");
-  add_run_options(*command, settings.timeout, settings.threads, request->json);
+  add_run_options(*command, settings, request->json);
   command->get_option("--timeout")->description("Seconds for each instance (default: the list's)");
   add_value(*command, "--jobs", "N", settings.at_once, parse_count,
             "Instances at once, sharing the threads (default: one for each)");

@@ -48,12 +48,14 @@ inline void add_json(CLI::App& command, bool& json) {
   command.add_flag("--json", json, "Print one JSON object on stdout");
 }
 
-/// `--timeout`, `--threads` and `--json`.
-template <class Seconds>
-void add_run_options(CLI::App& command, Seconds& timeout, int& threads, bool& json) {
-  add_value(command, "--timeout", "S", timeout, parse_seconds,
+/// `--timeout`, `--threads`, `--device` and `--json`.
+template <class Settings>
+void add_run_options(CLI::App& command, Settings& settings, bool& json) {
+  add_value(command, "--timeout", "S", settings.timeout, parse_seconds,
             "Time limit in seconds, loading included (default: none)");
-  add_threads(command, threads);
+  add_threads(command, settings.threads);
+  command.add_option("--device", settings.device, "cpu (the default), cuda or cuda:N")
+      ->type_name("NAME");
   add_json(command, json);
 }
 

@@ -87,7 +87,7 @@ void add_tighten_command(CLI::App& app) {
   TightenOptions& options = request->options;
   add_model(*command, request->model);
   add_property(*command, request->property);
-  add_run_options(*command, options.timeout, options.threads, request->json);
+  add_run_options(*command, options, request->json);
   add_arithmetic(*command, options.arithmetic);
   add_value(*command, "--rounds", "N", options.rounds, parse_count_or_zero,
             "The most rounds for one clause; 0 gives the plain relaxation (default: 6)");

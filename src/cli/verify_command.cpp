@@ -57,7 +57,7 @@ void add_verify_command(CLI::App& app) {
 
   Options& options = request->options;
   files->add_options(*command);
-  add_run_options(*command, options.timeout, options.threads, request->json);
+  add_run_options(*command, options, request->json);
   add_memory(*command, options);
   add_value(*command, "--result", "FILE", request->result_file, parse_path,
             "Write the VNN-COMP result file, witness included");

@@ -32,7 +32,7 @@ class Pieces {
   }
 
   template <class T>
-  [[nodiscard]] int containing(const T& x) const {
+  [[nodiscard]] CINCH_HOST_DEVICE int containing(const T& x) const {
     int piece = 0;
     while (piece + 1 < size_ &&
            (pieces_[piece].owns_end ? x > T(pieces_[piece].end) : x >= T(pieces_[piece].end))) {

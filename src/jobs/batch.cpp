@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "bound/runtime.hpp"
 #include "cinch/error.hpp"
 #include "io/csv.hpp"
 #include "io/file.hpp"
@@ -113,7 +114,10 @@ void Batch::record(std::size_t row, std::string_view text, double seconds, std::
 void Batch::run(const std::function<void(const BatchRow&)>& done) {
   const std::vector<std::size_t> pending = this->pending();
   std::mutex mutex;
-  run_in_pool(pending.size(), settings_.threads, settings_.at_once,
+  // Processes would only take turns on a device, so by default each instance has all of it.
+  const backend::Device* const device = backend::open_device(settings_.device);
+  run_in_pool(pending.size(), threads_for(settings_.threads, device),
+              device != nullptr ? std::max(settings_.at_once, 1) : settings_.at_once,
               [&](std::size_t i, const Share& share) {
                 BatchRow row = run_instance(pending[i], share());
                 if (row.result.empty()) return;
@@ -135,9 +139,12 @@ BatchRow Batch::run_instance(std::size_t index, std::size_t threads) const {
   const auto interrupted = [&] { return settings_.interrupt != nullptr && *settings_.interrupt; };
   if (interrupted()) return row;
   const fs::path file = result_file(index);
-  std::vector<std::string> command{settings_.program, "verify", "--result=" + file.string(),
+  std::vector<std::string> command{settings_.program,
+                                   "verify",
+                                   "--result=" + file.string(),
                                    fmt::format("--timeout={}", row.timeout),
-                                   fmt::format("--threads={}", threads)};
+                                   fmt::format("--threads={}", threads),
+                                   "--device=" + settings_.device};
   if (is_nnet(instance.model)) {
     command.emplace_back(settings_.units == Units::physical ? "--units=physical"
                                                             : "--units=normalised");

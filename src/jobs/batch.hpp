@@ -22,6 +22,7 @@ struct BatchSettings {
   Units units = Units::unspecified;  ///< For the `.nnet` models.
   Semantics arithmetic = Semantics::real;
   int threads = 0;  ///< In all. 0 uses every core.
+  std::string device = "cpu";
   int at_once = 0;  ///< The most instances; 0 is one for each thread.
   const std::atomic<bool>* interrupt = nullptr;
 };

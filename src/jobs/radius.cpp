@@ -81,7 +81,7 @@ class RadiusSearch {
         study_.encoder().query(result_.sample, study_.settings().norm, {radius, next_up(radius)});
     Options options = options_;
     options.method = method;
-    Runtime runtime(share_, deadline_.within(slice));
+    Runtime runtime(share_, deadline_.within(slice), backend::open_device(options.device));
     Result answer = study_.decide(query, options, runtime);
     longest_probe_ = std::max(longest_probe_, runtime.deadline().elapsed());
     if (answer.verdict == Verdict::unsat) result_.lower = radius;

@@ -26,19 +26,24 @@ void for_each_sample(const Study& study, const SampleTask& task,
     if (study.correct(sample)) samples.push_back(sample);
   }
   const Options& options = study.settings().options;
-  run_in_pool(samples.size(), options.threads, 0, [&](std::size_t i, const Share& share) {
-    const Deadline clock(kInfinity, options.interrupt);
-    if (clock.interrupted()) return;
-    SampleResult result = task(samples[i], share);
-    result.seconds = clock.elapsed();
-    done(std::move(result));
-  });
+  // A device takes many more threads than there are cores, and the samples' own work needs cores.
+  const backend::Device* const device = backend::open_device(options.device);
+  const int at_once = device != nullptr ? threads_for(0, nullptr) : 0;
+  run_in_pool(samples.size(), threads_for(options.threads, device), at_once,
+              [&](std::size_t i, const Share& share) {
+                const Deadline clock(kInfinity, options.interrupt);
+                if (clock.interrupted()) return;
+                SampleResult result = task(samples[i], share);
+                result.seconds = clock.elapsed();
+                done(std::move(result));
+              });
 }
 
 SampleResult decide_sample(const Study& study, std::size_t sample, Interval radius,
                            const Share& share) {
   const Options& options = study.settings().options;
-  Runtime runtime(share, Deadline(options.timeout, options.interrupt));
+  Runtime runtime(share, Deadline(options.timeout, options.interrupt),
+                  backend::open_device(options.device));
   Result answer =
       study.decide(study.encoder().query(sample, study.settings().norm, radius), options, runtime);
   SampleResult result{.sample = sample};

@@ -107,7 +107,7 @@ class WitnessSearch {
 std::vector<Answer> more_witnesses(const Models& models, const Specification& property,
                                    std::span<const double> first, std::size_t count,
                                    const Options& options) {
-  Runtime runtime(options.threads, Deadline(options.timeout, options.interrupt));
+  Runtime runtime = Runtime::of(options);
   Options quick = options;
   quick.method = Method::interval;
   quick.attack = true;

@@ -27,7 +27,7 @@ std::vector<QueryPiece> deal(const Remainder& left, std::size_t parts, double pa
 PieceResult verify_piece(const Models& models, const Specification& property,
                          const QueryPiece& piece, std::size_t parts, const Options& options) {
   if (parts == 0) throw Error("a piece must be divided into at least one part");
-  Runtime runtime(options.threads, Deadline(options.timeout, options.interrupt));
+  Runtime runtime = Runtime::of(options);
   Posed posed(submission_of(models, property), options);
   const Query& query = posed.instance().query;
   Relay relay(

@@ -22,13 +22,15 @@ struct Interval {
   }
 
   [[nodiscard]] bool empty() const { return lo > hi; }
-  [[nodiscard]] bool finite() const { return std::isfinite(lo) && std::isfinite(hi); }
+  [[nodiscard]] CINCH_HOST_DEVICE bool finite() const {
+    return std::isfinite(lo) && std::isfinite(hi);
+  }
   [[nodiscard]] bool contains(double x) const { return lo <= x && x <= hi; }
   [[nodiscard]] double magnitude() const { return std::max(std::abs(lo), std::abs(hi)); }
   /// Rounded to nearest: for heuristics only.
   [[nodiscard]] double width() const { return hi - lo; }
   /// `around(centre(), radius())` holds the interval.
-  [[nodiscard]] double centre() const {
+  [[nodiscard]] CINCH_HOST_DEVICE double centre() const {
     if (lo == hi) return lo;
     return finite() ? (lo / 2) + (hi / 2) : 0;
   }

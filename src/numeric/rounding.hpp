@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <limits>
 
+#include "numeric/host_device.hpp"
+
 namespace cinch {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -27,14 +29,14 @@ constexpr double gamma(double n) {
 }
 
 /// A number above `x`: the next one, unless that is subnormal. NaN gives infinity.
-inline double next_up(double x) {
+CINCH_HOST_DEVICE inline double next_up(double x) {
   if (!(x < kInfinity)) return kInfinity;
   if (std::abs(x) <= kUnderflow<double>) return 2 * kUnderflow<double>;
   const auto bits = std::bit_cast<std::uint64_t>(x);
   return std::bit_cast<double>(x > 0 ? bits + 1 : bits - 1);
 }
 
-inline double next_down(double x) { return -next_up(-x); }
+CINCH_HOST_DEVICE inline double next_down(double x) { return -next_up(-x); }
 
 /// Below this size the residual of an operation may underflow, so it cannot show exactness.
 inline constexpr double kSmallestTestable = 0x1p-900;

@@ -11,17 +11,21 @@ namespace cinch {
 
 /// One descent in each lane.
 template <class T>
-class Attack::Tile {
+class Attack::Descent {
  public:
-  Tile(Attack& attack, std::span<const Start> starts, std::uint64_t seed)
+  using Tile = backend::Tile<backend::PointBuffers<T>>;
+
+  Descent(Attack& attack, Tile& tile, std::span<const Start> starts, std::uint64_t seed)
       : attack_(attack),
         program_(attack.proof_.program()),
         plan_(attack.planner_.current()),
         inputs_(plan_.steps[0].slots.of(plan_.neurons)),
         starts_(starts),
-        buffers_(std::get<backend::PointBuffers<T>>(attack.buffers_.local())),
-        sides_(inputs_.size()) {
-    if (buffers_.values.empty()) allocate();
+        tile_(tile),
+        buffers_(tile.reset(plan_)),
+        sides_(buffers_.sides) {
+    if (buffers_.values.empty()) buffers_ = backend::point_buffers<T>(program_, plan_);
+    std::ranges::fill(sides_, backend::Side<T>{});
     Random random(seed);
     for (std::size_t lane = 0; lane < starts.size(); ++lane) {
       // No one amount suits every network, so lanes take none, or from 0.5 to 4.
@@ -43,39 +47,35 @@ class Attack::Tile {
     constexpr int kStepsToWiden = 2;  // Taken after the first success, for a wider margin.
     const double decay = std::pow(1.0 / 40, 1.0 / std::max(effort.steps, 8));
     double size = effort.first_step;
+    set_blur(effort, effort.steps);
     for (int left = effort.steps;; --left, size *= decay) {
-      // The blur fades out over the first half of the steps.
-      const double fade = effort.blurred ? std::max(0.0, (2.0 * left / effort.steps) - 1) : 0;
-      for (int lane = 0; lane < kLanes; ++lane)
-        buffers_.blur[lane] = static_cast<T>(fade) * blur_[lane];
-      evaluate();
+      const backend::Passes keep = evaluate() ? backend::kKeep : 0;
       if (best_.margin < 0) left = std::min(left, kStepsToWiden);
-      if (left == 0 || attack_.runtime_.deadline().passed()) return std::move(best_);
-      backend::differentiate(plan_, buffers_);
-      balls_.empty() ? move(static_cast<T>(size)) : move_in_balls(size);
+      if (left == 0 || attack_.runtime_.deadline().passed()) {
+        tile_.run(keep);
+        return conclude();
+      }
+      set_blur(effort, left - 1);
+      buffers_.settings.step = static_cast<T>(size);
+      tile_.run(keep | backend::kDifferentiate | (balls_.empty() ? backend::kMove : 0));
+      if (!balls_.empty()) move_in_balls(size);
     }
   }
 
  private:
-  struct Side {
-    Lanes<T> lo;
-    Lanes<T> hi;
-    Lanes<T> point;
-    Lanes<T> momentum;
-  };
+  /// The blur fades out over the first half of the steps.
+  void set_blur(const Effort& effort, int left) {
+    const double fade = effort.blurred ? std::max(0.0, (2.0 * left / effort.steps) - 1) : 0;
+    for (int lane = 0; lane < kLanes; ++lane)
+      buffers_.settings.blur[lane] = static_cast<T>(fade) * blur_[lane];
+  }
 
-  void allocate() {
-    buffers_.values.resize(plan_.neurons.size());
-    buffers_.derivatives.resize(plan_.relaxed.size());
-    buffers_.bias.resize(plan_.neurons.size());
-    for (Index layer = 1; layer < plan_.steps.size(); ++layer) {
-      const auto& bias = program_.layer(layer).affine.bias;
-      for (Index slot = plan_.steps[layer].slots.begin; slot < plan_.steps[layer].slots.end;
-           ++slot) {
-        buffers_.bias[slot] =
-            static_cast<T>(bias[plan_.neurons[slot] - program_.first_neuron(layer)].centre());
-      }
-    }
+  Lead conclude() {
+    if (best_.source == nullptr) return best_;
+    best_.point = middle(buffers_.settings.kept_lane);
+    for (std::size_t i = 0; const T value : tile_.read(backend::kKept).kept)
+      best_.point[inputs_[i++]] = value;
+    return std::move(best_);
   }
 
   [[nodiscard]] std::span<const Interval> box(std::size_t lane) const {
@@ -89,24 +89,29 @@ class Attack::Tile {
     return buffers_.values[attack_.planner_.slot(program_.form_neuron(atom.form))][lane];
   }
 
-  [[nodiscard]] std::vector<double> point(std::size_t lane) const {
+  [[nodiscard]] std::vector<double> middle(std::size_t lane) const {
     const auto& ball = attack_.query_.ball;
-    std::vector<double> result = ball ? ball->nearest(box(lane)) : centre_of(box(lane));
+    return ball ? ball->nearest(box(lane)) : centre_of(box(lane));
+  }
+  [[nodiscard]] std::vector<double> point(std::size_t lane) const {
+    std::vector<double> result = middle(lane);
     for (std::size_t i = 0; i < inputs_.size(); ++i) result[inputs_[i]] = sides_[i].point[lane];
     return result;
   }
 
-  /// Runs the network, notes the best lane, and leaves a weight on each atom worth lowering.
-  void evaluate() {
+  /// Runs the network, and leaves a weight on each atom worth lowering. Returns whether a lane has
+  /// done better than any before, and is the one to keep.
+  bool evaluate() {
     for (std::size_t lane = 0; lane < starts_.size(); ++lane) {
       if (!constrains_inputs(attack_.query_, clause(lane))) continue;
+      tile_.write(backend::kSides);
       std::vector<double> projected = point(lane);
       project(attack_.query_, clause(lane), box(lane), 20, kUnitRoundoff<T>, projected);
       for (std::size_t i = 0; i < inputs_.size(); ++i)
         sides_[i].point[lane] = static_cast<T>(projected[inputs_[i]]);
     }
-    for (std::size_t i = 0; i < inputs_.size(); ++i) input(i) = sides_[i].point;
-    backend::evaluate(program_, plan_, buffers_);
+    tile_.run(backend::kEvaluate);
+    tile_.write(backend::kFormValues);
 
     std::vector<std::pair<const Atom*, std::size_t>> weighted;
     std::size_t best_lane = starts_.size();
@@ -127,27 +132,14 @@ class Attack::Tile {
       }
     }
     if (best_lane < starts_.size()) {
-      best_ = {starts_[best_lane].source, starts_[best_lane].clause, point(best_lane),
-               best_.margin};
+      best_ = {starts_[best_lane].source, starts_[best_lane].clause, {}, best_.margin};
+      buffers_.settings.kept_lane = static_cast<int>(best_lane);
     }
     const Plan::Range forms = plan_.steps.back().slots;
     std::fill(buffers_.values.begin() + forms.begin, buffers_.values.begin() + forms.end,
               Lanes<T>{});
     for (const auto& [atom, lane] : weighted) form(*atom, lane) = 1;
-  }
-
-  void move(T size) {
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      Side side = sides_[i];
-      const Lanes<T> gradient = input(i);
-      for (int lane = 0; lane < kLanes; ++lane) {
-        side.momentum[lane] = (T(0.5) * side.momentum[lane]) + gradient[lane];
-        const T step = std::copysign(size * (side.hi[lane] - side.lo[lane]), side.momentum[lane]);
-        side.point[lane] =
-            std::min(std::max(side.point[lane] - step, side.lo[lane]), side.hi[lane]);
-      }
-      sides_[i] = side;
-    }
+    return best_lane < starts_.size();
   }
 
   void enter_ball(std::size_t lane, const Ball& ball) {
@@ -160,6 +152,8 @@ class Attack::Tile {
 
   void move_in_balls(double size) {
     const double share = std::min(2 * size, 1.0);
+    tile_.read(backend::kInputValues | backend::kSides);
+    tile_.write(backend::kSides);
     std::vector<double> target(inputs_.size());
     for (std::size_t lane = 0; lane < balls_.size(); ++lane) {
       for (std::size_t i = 0; i < inputs_.size(); ++i) {
@@ -179,8 +173,10 @@ class Attack::Tile {
   const Plan& plan_;
   std::span<const Index> inputs_;
   std::span<const Start> starts_;
-  backend::PointBuffers<T>& buffers_;
-  std::vector<Side> sides_;
+  Tile& tile_;
+  backend::PointBuffers<T>&
+      buffers_;  ///< Only the parts that the tile was last asked for are current.
+  std::vector<backend::Side<T>>& sides_;
   std::vector<BallMinimiser> balls_;  ///< By lane, if the query has a ball.
   Lanes<T> blur_{};
   Lead best_{.margin = kInfinity};
@@ -188,7 +184,13 @@ class Attack::Tile {
 
 Attack::Attack(const Proof& proof, const Query& query, Precision precision, std::uint64_t seed,
                Runtime& runtime)
-    : proof_(proof), query_(query), precision_(precision), runtime_(runtime), random_(seed) {}
+    : proof_(proof),
+      query_(query),
+      precision_(precision),
+      runtime_(runtime),
+      random_(seed),
+      floats_(runtime.device(), runtime.crew()),
+      doubles_(runtime.device(), runtime.crew()) {}
 
 std::vector<Lead> Attack::run(std::span<const Start> starts, const Effort& effort) {
   if (!std::exchange(planned_, true)) {
@@ -204,8 +206,8 @@ std::vector<Lead> Attack::run(std::span<const Start> starts, const Effort& effor
     const auto part = starts.subspan(
         tile * kLanes, std::min<std::size_t>(kLanes, starts.size() - (tile * kLanes)));
     leads[tile] = precision_ == Precision::float32
-                      ? Tile<float>(*this, part, seeds[tile]).descend(effort)
-                      : Tile<double>(*this, part, seeds[tile]).descend(effort);
+                      ? Descent<float>(*this, floats_.local(), part, seeds[tile]).descend(effort)
+                      : Descent<double>(*this, doubles_.local(), part, seeds[tile]).descend(effort);
   });
   std::erase_if(leads, [](const Lead& lead) { return lead.source == nullptr; });
   std::ranges::stable_sort(leads, {}, &Lead::margin);

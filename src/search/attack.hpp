@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "backend/passes.hpp"
+#include "backend/tile.hpp"
 #include "bound/proof.hpp"
 #include "bound/runtime.hpp"
 #include "numeric/random.hpp"
@@ -37,7 +37,9 @@ class Attack {
 
  private:
   template <class T>
-  class Tile;
+  class Descent;
+  template <class T>
+  using Tiles = tbb::enumerable_thread_specific<backend::Tile<backend::PointBuffers<T>>>;
 
   const Proof& proof_;
   const Query& query_;
@@ -46,9 +48,8 @@ class Attack {
   Random random_;
   Planner planner_;
   bool planned_ = false;
-  tbb::enumerable_thread_specific<
-      std::tuple<backend::PointBuffers<float>, backend::PointBuffers<double>>>
-      buffers_;
+  Tiles<float> floats_;
+  Tiles<double> doubles_;
 };
 
 }  // namespace cinch

@@ -45,7 +45,7 @@ void check(const BoundsOptions& options) {
 /// The box, if there is one, takes the place of the submission's property.
 Bounds find(const Submission& submission, const InputBox* box, const BoundsOptions& options) {
   check(options);
-  Runtime runtime(options.threads, Deadline(options.timeout, options.interrupt));
+  Runtime runtime = Runtime::of(options);
   Family family = submission.graph != nullptr && !options.weights.any()
                       ? Family(*submission.graph)
                       : Family(submission.models.at(0).file, options.weights);

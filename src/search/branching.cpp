@@ -1,8 +1,10 @@
 #include "search/branching.hpp"
 
 #include <algorithm>
-#include <limits>
-#include <utility>
+#include <vector>
+
+#include "backend/cpu/passes.hpp"
+#include "search/gap.hpp"
 
 namespace cinch {
 namespace {
@@ -26,70 +28,34 @@ std::optional<NeuronCut> cut_of(const Goal& goal, Index neuron) {
   return cut ? std::optional(NeuronCut{neuron, operand, *cut}) : std::nullopt;
 }
 
-/// The gaps of one lane that its splits have narrowed.
-class SplitGaps {
- public:
-  SplitGaps(const Goal& goal, const Enclosure& enclosure) {
-    goal.for_each_pending_split([&](const Split& split) {
-      if (enclosure.states()[split.output] != NeuronState::relaxed || find(split.output) != nullptr)
-        return;
-      gaps_.emplace_back(split.output, measure_gap(goal.program(), split.output, split.operands,
-                                                   split.relaxation));
-    });
-  }
-
-  [[nodiscard]] const Gap* find(Index neuron) const {
-    const auto found = std::ranges::find(gaps_, neuron, &std::pair<Index, Gap>::first);
-    return found == gaps_.end() ? nullptr : &found->second;
-  }
-
- private:
-  std::vector<std::pair<Index, Gap>> gaps_;
-};
-
-/// Positive wherever there is a gap, so that a search never stops short of its leaves.
-double score(const Gap& gap, double multiplier, double value) {
-  const double height = gap.height[0] + gap.height[1];
-  const double cost = gap.cost(multiplier) * (1 + gap.share(multiplier, value));
-  return height > 0 ? std::max(std::numeric_limits<double>::min(), cost + (1e-12 * height)) : 0;
+/// The score by the gap that the goal's latest split of the neuron leaves, if there is one.
+double score_under_splits(const Goal& goal, const Suspect& suspect) {
+  const Split* latest = nullptr;
+  goal.for_each_pending_split([&](const Split& split) {
+    if (latest == nullptr && split.output == suspect.neuron) latest = &split;
+  });
+  if (latest == nullptr) return suspect.score;
+  if (latest->relaxation.exact) return 0;
+  const Gap gap = measure_gap(goal.program(), suspect.neuron, latest->operands, latest->relaxation);
+  return backend::score_of(gap.tents(), suspect.multiplier, suspect.value);
 }
 
 }  // namespace
 
-std::vector<std::optional<Branching>> choose_branchings(const Dual& dual,
-                                                        std::span<const Question> questions,
-                                                        const Enclosure& enclosure,
-                                                        std::span<const Gap> gaps) {
-  std::vector<std::size_t> open;
-  std::array<std::optional<SplitGaps>, kLanes> split_gaps;
-  for (std::size_t lane = 0; lane < questions.size(); ++lane) {
-    if (questions[lane].goal == nullptr || questions[lane].goal->closed()) continue;
-    open.push_back(lane);
-    split_gaps[lane].emplace(*questions[lane].goal, enclosure);
-  }
-  std::array<double, kLanes> best{};
-  const std::vector<Lanes<float>> carried = dual.carried_by_rows();
-  std::vector<std::optional<Branching>> chosen(questions.size());
-  std::size_t place = 0;
-  dual.for_each_relaxed([&](Index neuron, const auto& multipliers, const auto& primal) {
-    const Gap& root_gap = gaps[enclosure.relaxed_index(neuron)];
-    const double height = std::max(root_gap.height[0], root_gap.height[1]);
-    for (const std::size_t lane : open) {
-      // Hull rows take over part of a neuron's multiplier, but not all of its gap.
-      const double multiplier =
-          multipliers[lane] - (carried.empty() ? 0 : 0.75 * carried[place][lane]);
-      if (height * ((2 * std::abs(multiplier)) + 2e-12) < best[lane]) continue;
-      const Gap* const narrowed = split_gaps[lane]->find(neuron);
-      const double worth =
-          score(narrowed != nullptr ? *narrowed : root_gap, multiplier, primal[lane]);
-      if (!(worth > best[lane])) continue;
-      if (const auto cut = cut_of(*questions[lane].goal, neuron)) {
-        best[lane] = worth;
-        chosen[lane] = {*cut, multiplier};
-      }
+std::optional<Branching> choose_branching(const Dual& dual, int lane, const Goal& goal) {
+  thread_local std::vector<Suspect> suspects;
+  dual.shortlist(lane, suspects);
+  std::optional<Branching> chosen;
+  double best = 0;
+  for (const Suspect& suspect : suspects) {
+    if (2 * suspect.score < best) continue;  // A split can only move the peak, or lower it.
+    const double score = score_under_splits(goal, suspect);
+    if (!(score > best)) continue;
+    if (const auto cut = cut_of(goal, suspect.neuron)) {
+      best = score;
+      chosen = {*cut, suspect.multiplier};
     }
-    ++place;
-  });
+  }
   return chosen;
 }
 

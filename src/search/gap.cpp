@@ -4,6 +4,19 @@
 
 namespace cinch {
 
+backend::Tents Gap::tents() const {
+  // Within these limits no score overflows or vanishes in single precision.
+  const auto narrow = [](double size) {
+    return size > 0 ? static_cast<float>(std::clamp(size, 1e-24, 1e30)) : 0;
+  };
+  backend::Tents tents{};
+  for (int side = 0; side < 2; ++side) {
+    tents[side] = {narrow(height[side]), static_cast<float>(std::clamp(peak[side], -1e30, 1e30)),
+                   narrow(1 / (peak[side] - range.lo)), narrow(1 / (range.hi - peak[side]))};
+  }
+  return tents;
+}
+
 Gap measure_gap(const Program& program, Index neuron, const std::array<Domain, 2>& operands,
                 const Relaxation& relaxation) {
   const Interval range = operands[0].range;
@@ -53,6 +66,14 @@ void measure_gaps(const Enclosure& enclosure, std::vector<Gap>& gaps) {
                                {{{enclosure.ranges()[neuron]}, {enclosure.ranges()[partner]}}},
                                enclosure.relaxation(static_cast<Index>(gaps.size()))));
   }
+}
+
+std::vector<backend::Tents> measure_tents(const Enclosure& enclosure) {
+  std::vector<Gap> gaps;
+  measure_gaps(enclosure, gaps);
+  std::vector<backend::Tents> tents(gaps.size());
+  std::ranges::transform(gaps, tents.begin(), &Gap::tents);
+  return tents;
 }
 
 }  // namespace cinch

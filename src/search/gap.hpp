@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "backend/buffers.hpp"
 #include "bound/enclosure.hpp"
 
 namespace cinch {
@@ -16,13 +17,7 @@ struct Gap {
   [[nodiscard]] double cost(double multiplier) const {
     return std::abs(multiplier) * height[multiplier < 0 ? 1 : 0];
   }
-  /// The share of that cost which is real when the neuron's value is `z`.
-  [[nodiscard]] double share(double multiplier, double z) const {
-    const double top = peak[multiplier < 0 ? 1 : 0];
-    const double share =
-        z < top ? (z - range.lo) / (top - range.lo) : (range.hi - z) / (range.hi - top);
-    return share > 0 ? share : 0;
-  }
+  [[nodiscard]] backend::Tents tents() const;
 };
 
 Gap measure_gap(const Program& program, Index neuron, const std::array<Domain, 2>& operands,
@@ -30,5 +25,6 @@ Gap measure_gap(const Program& program, Index neuron, const std::array<Domain, 2
 
 /// By relaxed neuron of the enclosure.
 void measure_gaps(const Enclosure& enclosure, std::vector<Gap>& gaps);
+std::vector<backend::Tents> measure_tents(const Enclosure& enclosure);
 
 }  // namespace cinch

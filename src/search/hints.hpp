@@ -11,8 +11,8 @@ namespace cinch {
 class Hints {
  public:
   /// `parent` holds the hints that the lane started from, if any.
-  Hints(const Dual& dual, int lane, const Hints* parent)
-      : start_(dual.warm_start(lane)),
+  Hints(const Dual& dual, int lane, WarmStart start, const Hints* parent)
+      : start_(std::move(start)),
         scales_(parent != nullptr ? parent->scales_ : std::vector<float>()) {
     for (std::size_t k = 0; k < dual.multipliers(lane); ++k)
       multipliers_.push_back(static_cast<float>(dual.multiplier(lane, k)));
@@ -34,7 +34,7 @@ class Hints {
   }
 
   [[nodiscard]] std::size_t bytes() const {
-    return sizeof(Hints) + std::span(start_.positions).size_bytes() +
+    return sizeof(Hints) + (start_.positions.size * sizeof(std::uint16_t)) +
            std::span(start_.rows).size_bytes() + (2 * std::span(scales_).size_bytes());
   }
 

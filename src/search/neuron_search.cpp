@@ -4,6 +4,7 @@
 
 #include "lp/leaf.hpp"
 #include "search/branching.hpp"
+#include "search/gap.hpp"
 
 namespace cinch {
 
@@ -14,9 +15,7 @@ std::size_t NeuronSearch::Node::bytes() const {
 
 NeuronSearch::NeuronSearch(const Enclosure& enclosure, const Query& query, Runtime& runtime,
                            std::size_t memory)
-    : enclosure_(enclosure), query_(query), runtime_(runtime), frontier_(memory) {
-  measure_gaps(enclosure, gaps_);
-}
+    : enclosure_(enclosure), query_(query), runtime_(runtime), frontier_(memory), gaps_(measure_tents(enclosure)) {}
 
 Findings NeuronSearch::advance() {
   // A tile costs the same however full it is, so a remnant waits if the threads have work.
@@ -68,28 +67,30 @@ void NeuronSearch::expand(Batch& batch) {
 
   Findings& findings = batch.findings;
   findings.bounded = nodes.size();
-  std::vector<std::shared_ptr<Hints>> hints(nodes.size());
+  std::bitset<kLanes> open;
   for (int lane = 0; lane < dual.lanes(); ++lane) {
+    nodes[lane].goal.apply(dual.margin(lane));
+    open[lane] = !nodes[lane].goal.closed();
+  }
+  if (open.none()) return;
+  dual.score(gaps_);
+  std::array starts = dual.warm_starts(open);
+
+  std::vector<int> lanes;  // Of the children's parents.
+  std::vector<std::size_t> leaves;
+  for (int lane = 0; lane < dual.lanes(); ++lane) {
+    if (!open[lane]) continue;
     Goal& goal = nodes[lane].goal;
-    goal.apply(dual.margin(lane));
-    if (goal.closed()) continue;
     if (findings.starts.empty())
       findings.starts.push_back(
           {&goal.source(), questions[lane].clause, {}, corner(dual, lane, goal)});
-    hints[lane] = std::make_shared<Hints>(dual, lane, nodes[lane].hints.get());
-  }
-
-  const auto branchings = choose_branchings(dual, questions, enclosure_, gaps_);
-  std::vector<int> lanes;  // Of the children's parents.
-  std::vector<std::size_t> leaves;
-  for (std::size_t lane = 0; lane < nodes.size(); ++lane) {
-    Goal& goal = nodes[lane].goal;
-    if (goal.closed()) continue;
-    if (const auto& branching = branchings[lane]) {
-      hints[lane]->add_split(branching->multiplier);
+    if (const auto branching = choose_branching(dual, lane, goal)) {
+      const auto hints =
+          std::make_shared<Hints>(dual, lane, std::move(starts[lane]), nodes[lane].hints.get());
+      hints->add_split(branching->multiplier);
       for (Goal& half : std::move(goal).split_neuron(branching->cut))
-        batch.nodes.push_back({std::move(half), hints[lane]});
-      lanes.insert(lanes.end(), 2, static_cast<int>(lane));
+        batch.nodes.push_back({std::move(half), hints});
+      lanes.insert(lanes.end(), 2, lane);
     } else {
       leaves.push_back(lane);
     }
@@ -119,12 +120,10 @@ void NeuronSearch::settle_deep(Batch& batch) const {
 }
 
 /// Splits the children again, oldest first, by the evaluation of their parents in those lanes.
-void NeuronSearch::fill(Batch& batch, std::vector<int> lanes, const Dual& dual) const {
+void NeuronSearch::fill(Batch& batch, std::vector<int> lanes, const Dual& dual) {
   std::vector<Node>& nodes = batch.nodes;
   for (std::size_t next = 0; next < nodes.size() && nodes.size() < batch.room;) {
-    std::vector<Question> questions(dual.lanes());
-    questions[lanes[next]].goal = &nodes[next].goal;
-    const auto branching = choose_branchings(dual, questions, enclosure_, gaps_)[lanes[next]];
+    const auto branching = choose_branching(dual, lanes[next], nodes[next].goal);
     if (!branching) {
       ++next;
       continue;

@@ -5,7 +5,6 @@
 #include "bound/ascent.hpp"
 #include "search/brancher.hpp"
 #include "search/frontier.hpp"
-#include "search/gap.hpp"
 #include "search/hints.hpp"
 
 namespace cinch {
@@ -48,13 +47,13 @@ class NeuronSearch final : public Brancher {
 
   void expand(Batch& batch);
   void settle_deep(Batch& batch) const;
-  void fill(Batch& batch, std::vector<int> lanes, const Dual& dual) const;
+  static void fill(Batch& batch, std::vector<int> lanes, const Dual& dual);
 
   const Enclosure& enclosure_;
   const Query& query_;
   Runtime& runtime_;
   Frontier<Node> frontier_;
-  std::vector<Gap> gaps_;
+  std::vector<backend::Tents> gaps_;
   WarmStart root_start_;
   std::optional<Constraint> first_split_;
 };

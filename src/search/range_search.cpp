@@ -8,6 +8,7 @@
 #include "bound/ascent.hpp"
 #include "bound/cover.hpp"
 #include "search/branching.hpp"
+#include "search/gap.hpp"
 #include "search/hints.hpp"
 
 namespace cinch {
@@ -60,7 +61,7 @@ class SearchPool {
  public:
   static constexpr int kMostPerRound = 3;
 
-  SearchPool(std::span<Search> searches, const Enclosure& enclosure, std::span<const Gap> gaps,
+  SearchPool(std::span<Search> searches, const Enclosure& enclosure, std::span<const backend::Tents> gaps,
              Runtime& runtime)
       : searches_(searches), enclosure_(enclosure), gaps_(gaps), runtime_(runtime) {}
 
@@ -127,19 +128,24 @@ class SearchPool {
     promote_if(dual, [&](int lane) {
       return dual.error(lane) > 0.01 * enclosure_.ranges()[questions[lane].neuron].width();
     });
-    const auto branchings = choose_branchings(dual, questions, enclosure_, gaps_);
+    dual.score(gaps_);
+    std::array starts = dual.warm_starts((1U << dual.lanes()) - 1);
     for (int lane = 0; const auto& [search, part] : lanes) {
+      const Goal& goal = *questions[lane].goal;
+      const auto branching = goal.closed() ? std::nullopt : choose_branching(dual, lane, goal);
       search->cover.apply(part, dual.bound(lane));
       search->bounded.emplace(search->cover.limit(part), part);
-      auto hints = std::make_shared<Hints>(dual, lane, search->parts[part].hints.get());
-      if (branchings[lane]) hints->add_split(branchings[lane]->multiplier);
-      search->parts[part] = {branchings[lane++], std::move(hints)};
+      auto hints = std::make_shared<Hints>(dual, lane, std::move(starts[lane]),
+                                           search->parts[part].hints.get());
+      if (branching) hints->add_split(branching->multiplier);
+      search->parts[part] = {branching, std::move(hints)};
+      ++lane;
     }
   }
 
   std::span<Search> searches_;
   const Enclosure& enclosure_;
-  std::span<const Gap> gaps_;
+  std::span<const backend::Tents> gaps_;
   Runtime& runtime_;
 };
 
@@ -166,8 +172,7 @@ void search_ranges(Goal& goal, const Enclosure& enclosure, std::span<const Index
   const auto rounds = static_cast<int>(std::round(std::min(splits, room / size)));
   const auto pools = static_cast<std::size_t>(std::ceil(count / size));
 
-  std::vector<Gap> gaps;
-  measure_gaps(enclosure, gaps);
+  const std::vector gaps = measure_tents(enclosure);
   std::vector<std::vector<ProvenBound>> bounds(pools);
   runtime.for_each(pools, [&](std::size_t pool) {
     std::vector<Search> searches;

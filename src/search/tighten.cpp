@@ -10,7 +10,7 @@ namespace cinch {
 TightenResult tighten(const Submission& submission, const TightenOptions& options) {
   if (options.rounds < 0 || options.clause < 0)
     throw Error("neither rounds nor clause may be negative");
-  Runtime runtime(options.threads, Deadline(options.timeout, options.interrupt));
+  Runtime runtime = Runtime::of(options);
   const Instance instance = read_instance(submission);
   try {
     return tighten_clauses(instance.graph, instance.query, options, runtime);

@@ -6,7 +6,7 @@ namespace cinch {
 
 Answer verify(const Submission& submission, const Options& options,
               const std::function<void(const Instance&)>& on_loaded) {
-  Runtime runtime(options.threads, Deadline(options.timeout, options.interrupt));
+  Runtime runtime = Runtime::of(options);
   Posed posed(submission, options);
   if (on_loaded) on_loaded(posed.instance());
   Answer answer = posed.answer(posed.decide(posed.instance().query, runtime));

@@ -3,6 +3,8 @@
 
 #include "bound/propagate.hpp"
 #include "bound/zonotope.hpp"
+#include "support/device.hpp"
+#include "support/random_questions.hpp"
 #include "support/reference.hpp"
 #include "support/root.hpp"
 #include "support/targets.hpp"
@@ -158,58 +160,11 @@ bool meets_splits(const Goal& goal, const Trace& values) {
   return true;
 }
 
-std::optional<NeuronCut> random_cut(Rng& rng, const Goal& goal, const Enclosure& enclosure) {
-  if (enclosure.relaxed().empty()) return std::nullopt;
-  const Index neuron = enclosure.relaxed()[rng.below(enclosure.relaxed().size())];
-  const Index id = goal.program().layer_of(neuron);
-  const Layer& layer = goal.program().layer(id);
-  const int operand = layer.products && rng.one_in(2) ? 1 : 0;
-  const Domain domain = goal.operands(neuron)[operand];
-  const std::optional<Cut> cut =
-      layer.products ? bisect(domain.range)
-                     : choose_cut(layer.function(neuron - goal.program().first_neuron(id)), domain);
-  if (!cut) return std::nullopt;
-  return NeuronCut{.output = neuron, .operand = operand, .cut = *cut};
-}
-
-/// The leaves of a random tree of neuron splits.
-std::vector<Goal> random_leaves(Rng& rng, Goal root, const Enclosure& enclosure) {
-  std::vector<Goal> leaves;
-  leaves.push_back(std::move(root));
-  for (Index splits = rng.below(7); splits > 0; --splits) {
-    Goal& leaf = leaves[rng.below(leaves.size())];
-    const std::optional<NeuronCut> cut = random_cut(rng, leaf, enclosure);
-    if (!cut) continue;
-    auto [below, above] = std::move(leaf).split_neuron(*cut);
-    leaf = std::move(below);
-    leaves.push_back(std::move(above));
-  }
-  return leaves;
-}
-
-std::vector<Question> random_questions(Rng& rng, const std::vector<Goal>& goals) {
-  std::vector<Question> questions(rng.between(1, kLanes));
-  for (Question& question : questions) {
-    question = {.goal = &goals[rng.below(goals.size())], .clause = 0};
-    if (rng.one_in(2)) continue;
-    question.clause = rng.pick({Index{0}, kNoIndex});
-    question.neuron = rng.below(question.goal->program().neurons());
-    question.upper = rng.one_in(2);
-  }
-  return questions;
-}
-
 /// Proves limits on a few random sums of values and outputs, and gives them to the goal as rows.
 void add_random_rows(Rng& rng, Root& root, Dual& dual, const std::vector<Trace>& traces) {
   const Program& program = root.proof.program();
   for (Index rows = rng.below(4); rows > 0 && !root.goal.closed(); --rows) {
-    std::vector<SideRow::Term> form(rng.between(1, 4));
-    for (SideRow::Term& term : form) {
-      const Index id = rng.below(program.layers());
-      const Index neuron = program.first_neuron(id) + rng.below(program.layer(id).outputs());
-      term = {.signal = {.neuron = neuron, .output = rng.one_in(2)},
-              .coefficient = rng.one_in(8) ? awkward_value(rng) : rng.uniform(-1, 1)};
-    }
+    const std::vector form = random_form(rng, program);
     const std::vector<Question> questions{{.goal = &root.goal, .form = form}};
     dual.load(root.enclosure, questions, Dual::Slopes::free,
               rng.pick({Precision::float32, Precision::float64}));
@@ -231,8 +186,9 @@ void scramble_hints(Rng& rng, Dual& dual) {
       dual.set_multiplier(lane, k, value, tame ? 1 : wild());
     }
     if (tame) continue;
-    WarmStart start = dual.warm_start(lane);
-    for (auto& position : start.positions) position = rng.below(1 << 16);
+    WarmStart start = dual.warm_starts(1U << lane)[lane];
+    for (Index i = 0; i < start.positions.size && test_device() == nullptr; ++i)
+      start.positions.data.get()[i] = rng.below(1 << 16);
     for (float& multiplier : start.rows) multiplier = static_cast<float>(wild());
     dual.resume(lane, start);
   }
@@ -263,10 +219,10 @@ int check_facts(const Dual& dual, const std::vector<Question>& questions,
 }
 
 TEST(Dual, FactsHoldUnderSplitsAndRowsWhateverTheHints) {
-  Dual dual;  // Shared, so that what one problem leaves behind meets the next.
+  Dual dual(test_device());  // Shared, so that what one problem leaves behind meets the next.
   int checked = 0;
   for_each_target([&] {
-    for_each_seed(1500, [&](Rng& rng) {
+    for_each_seed(seeds_for_device(1500), [&](Rng& rng) {
       const Problem problem = planted_problem(rng, random_style(rng));
       Root root(problem);
       const std::vector traces = sample_traces(rng, root.proof.program(), problem.box, 6);
@@ -293,7 +249,7 @@ TEST(Dual, FactsHoldUnderSplitsAndRowsWhateverTheHints) {
       }
     });
   });
-  EXPECT_GT(checked, 10'000);
+  EXPECT_GT(checked, seeds_for_device(10'000));
 }
 
 TEST(Dual, ErrorIsSmallOnALinearNetwork) {
@@ -347,7 +303,7 @@ TEST(Dual, PromotionKeepsMultipliersWithTheirRows) {
   dual.load(root.enclosure, questions, Dual::Slopes::free, Precision::float32);
   dual.set_row_multiplier(0, 1, 0.5, 0);
   dual.promote();
-  EXPECT_EQ(dual.warm_start(0).rows, (std::vector<float>{0, 0.5}));
+  EXPECT_EQ(dual.warm_starts(1)[0].rows, (std::vector<float>{0, 0.5}));
 }
 
 /// Loads the refutation of the root's clause, and evaluates it once.

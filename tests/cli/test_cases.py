@@ -8,11 +8,9 @@ from command import CASES, EXAMPLES, check_witness, cinch, verdict_of
 ROWS = list(csv.DictReader((CASES / "expected.csv").read_text().splitlines()))
 
 
-@pytest.mark.parametrize("options", [[], ["--no-attack"]], ids=["attack", "no-attack"])
-@pytest.mark.parametrize("row", ROWS, ids=[row["vnnlib"] for row in ROWS])
-def test_case(row: dict[str, str], options: list[str]) -> None:
+def check_case(row, runner, options):
     model, prop, expected = CASES / row["onnx"], CASES / row["vnnlib"], row["expected"]
-    run = cinch("verify", model, prop, "--timeout", 2 if expected == "not-unsat" else 30, *options)
+    run = runner("verify", model, prop, "--timeout", 2 if expected == "not-unsat" else 30, *options)
     if expected == "error":
         assert (run.returncode, run.stdout) == (1, "")
         assert model.name in run.stderr or prop.name in run.stderr
@@ -22,6 +20,12 @@ def test_case(row: dict[str, str], options: list[str]) -> None:
         assert verdict_of(run) == expected, row["why"]
         if expected == "sat":
             check_witness(model, prop, run)
+
+
+@pytest.mark.parametrize("options", [[], ["--no-attack"]], ids=["attack", "no-attack"])
+@pytest.mark.parametrize("row", ROWS, ids=[row["vnnlib"] for row in ROWS])
+def test_case(row: dict[str, str], options: list[str]) -> None:
+    check_case(row, cinch, options)
 
 
 @pytest.mark.parametrize(

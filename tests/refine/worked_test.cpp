@@ -34,8 +34,8 @@ struct Example {
     constexpr std::uint16_t kHalfAPlane = 1 << 12;
     question.goal = &root.goal;
     dual.load(root.enclosure, {&question, 1}, Dual::Slopes::free, Precision::float64);
-    WarmStart start = dual.warm_start(0);
-    std::ranges::fill(start.positions, kHalfAPlane);
+    WarmStart start = dual.warm_starts(1)[0];
+    std::fill_n(start.positions.data.get(), start.positions.size, kHalfAPlane);
     dual.resume(0, start);
   }
   double value() {

@@ -4,6 +4,7 @@
 
 #include "support/balls.hpp"
 #include "support/brute_force.hpp"
+#include "support/device.hpp"
 #include "support/problem.hpp"
 
 namespace cinch {
@@ -31,7 +32,7 @@ constexpr std::array<Index, 2> kInputCounts{3, 60};
 constexpr double kPatience = 30;
 
 Result run(const Problem& problem, const Options& options) {
-  Runtime runtime(options.threads, Deadline(options.timeout));
+  Runtime runtime(options.threads, Deadline(options.timeout), test_device());
   // Half of the runs start from the network that a data set would share.
   const Program general(simplify(problem.graph));
   return solve(problem.graph, problem.query, options, runtime,
@@ -94,7 +95,7 @@ TEST(Solver, AgreesWithBruteForce) {
   for (const Index inputs : kInputCounts) {
     SCOPED_TRACE(testing::Message() << inputs << " inputs");
     const GraphStyle style = piecewise_linear(inputs);
-    for_each_seed(60, [&](Rng& rng) {
+    for_each_seed(seeds_for_device(60), [&](Rng& rng) {
       const Problem region{random_graph(rng, style), random_box(rng, style)};
       const double least = brute_force_minimum(region.graph, region.box);
       for (const double shift : {-1e-4, 1e-4}) {
@@ -110,7 +111,7 @@ TEST(Solver, AgreesWithBruteForceInBalls) {
   for (const Index inputs : {3, 12}) {
     SCOPED_TRACE(testing::Message() << inputs << " inputs");
     const GraphStyle style = piecewise_linear(inputs);
-    for_each_seed(15, [&](Rng& rng) {
+    for_each_seed(seeds_for_device(15), [&](Rng& rng) {
       Problem region{random_graph(rng, style), random_box(rng, style)};
       const auto ball = std::make_shared<const Ball>(random_ball(rng, region.box));
       if (ball->radius.lo < 1e-3) return;
@@ -128,7 +129,7 @@ TEST(Solver, AgreesWithBruteForceInBalls) {
 TEST(Solver, NeverProvesAQueryWithAPlantedCounterexample) {
   for (const Index inputs : kInputCounts) {
     SCOPED_TRACE(testing::Message() << inputs << " inputs");
-    for_each_seed(100, [&](Rng& rng) {
+    for_each_seed(seeds_for_device(100), [&](Rng& rng) {
       GraphStyle style = random_style(rng);
       style.inputs = inputs;
       const Problem problem = planted_problem(rng, style, 20);
@@ -146,7 +147,7 @@ TEST(Solver, NeverProvesAQueryWithAPlantedCounterexample) {
 
 TEST(Solver, SameSeedGivesTheSameWitness) {
   for (const Index inputs : kInputCounts) {
-    for_each_seed(20, [&](Rng& rng) {
+    for_each_seed(seeds_for_device(20), [&](Rng& rng) {
       Problem problem = planted_problem(rng, piecewise_linear(inputs), 20);
       for (Atom& atom : problem.query.formula.atoms) atom.limit += 1e-4;
       const Options options = random_options(rng, Method::automatic, rng.one_in(2));

@@ -23,6 +23,12 @@ struct Pack {
   static constexpr std::size_t kWidth = hn::MaxLanes(Tag());
   static constexpr std::size_t kParts = kLanes / kWidth;
 
+  static constexpr bool holds(int /*lane*/) { return true; }
+  template <class Visit>
+  static HWY_INLINE void for_lanes(Visit visit) {
+    for (int lane = 0; lane < kLanes; ++lane) visit(lane);
+  }
+
   Vector part[kParts];  // NOLINT(*-avoid-c-arrays): std::array would drop the vector's attributes.
 
   Pack() = default;
@@ -38,6 +44,14 @@ struct Pack {
     for (std::size_t i = 0; i < kParts; ++i) hn::Store(part[i], Tag(), lanes + (i * kWidth));
   }
   HWY_INLINE void store(Lanes<T>& lanes) const { store(lanes.data()); }
+
+  /// Calls `visit(lane, value)`.
+  template <class Visit>
+  HWY_INLINE void each(Visit visit) const {
+    Lanes<T> lanes;
+    store(lanes);
+    for (int lane = 0; lane < kLanes; ++lane) visit(lane, lanes[lane]);
+  }
 };
 
 template <class Operation, class T, class... Rest>

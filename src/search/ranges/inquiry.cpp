@@ -67,7 +67,7 @@ bool Inquiry::refute(const Graph& graph, const Query& part, Method method, doubl
   if (finished()) return false;
   Options chosen = options;
   chosen.method = method;
-  Runtime threads(options.threads, runtime.deadline().within(seconds));
+  Runtime threads(options.threads, runtime.deadline().within(seconds), runtime.device());
   return absorb(solve(graph, part, chosen, threads));
 }
 

@@ -1,6 +1,7 @@
 // The backend's closed-form gradients, against finite differences.
-#include "backend/passes.hpp"
+#include "backend/tile.hpp"
 #include "bound/proof.hpp"
+#include "support/device.hpp"
 #include "support/problem.hpp"
 #include "support/targets.hpp"
 
@@ -13,21 +14,17 @@ constexpr double kStep = 1e-6;
 struct Planned {
   Program program;
   Planner planner;
-  std::vector<double> bias;  ///< By slot.
 
   explicit Planned(const Problem& problem)
       : program(simplify(problem.graph, form_matrix(problem.query),
                          std::vector(problem.box.size(), Interval::whole()))) {
     std::vector<NeuronState> states;
-    std::vector<double> by_neuron;
     for (Index id = 0; id < program.layers(); ++id) {
       const Layer& layer = program.layer(id);
       states.resize(states.size() + layer.size(),
                     layer.linear() ? NeuronState::identity : NeuronState::relaxed);
-      for (const Interval b : layer.affine.bias) by_neuron.push_back(b.centre());
     }
     planner.plan(program, states, std::vector{Signal{.neuron = program.form_neuron(0)}}, true);
-    for (const Index neuron : plan().neurons) bias.push_back(by_neuron[neuron]);
   }
 
   [[nodiscard]] const Plan& plan() const { return planner.current(); }
@@ -40,10 +37,10 @@ Lanes<double> random_lanes(Rng& rng, double lo, double hi) {
 }
 
 /// Random planes and rows: the gradient is the same formula whether or not they bound anything.
-backend::DualBuffers<double> random_dual(Rng& rng, const Planned& planned) {
+void fill_dual(Rng& rng, const Planned& planned, backend::DualBuffers<double>& buffers) {
   const Plan& plan = planned.plan();
-  backend::DualBuffers<double> buffers{.bias = planned.bias};
-  buffers.values.resize(plan.neurons.size());
+  buffers.bias = backend::point_buffers<double>(planned.program, plan).bias;
+  buffers.totals.resize(1);
   buffers.charge.resize(plan.neurons.size());
   buffers.input_radius.assign(planned.program.inputs(), 0.5);
   buffers.positions.resize(plan.relaxed.size());
@@ -68,36 +65,40 @@ backend::DualBuffers<double> random_dual(Rng& rng, const Planned& planned) {
     row.limit = random_lanes(rng, -1, 1);
     row.multiplier.value = random_lanes(rng, 0.1, 1);
   }
-  const auto add_tap = [&](backend::Taps<double>& list, Index slot) {
-    const auto at = static_cast<Index>(list.taps.size());
-    list.taps.push_back({.row = rng.below(buffers.rows.size()), .coefficient = rng.uniform(-1, 1)});
-    list.neurons.push_back({.slot = slot, .taps = {at, at + 1}});
+  std::vector<backend::RowTerm> terms;
+  const auto add_term = [&](bool output, Index slot) {
+    terms.push_back({output, slot, rng.below(buffers.rows.size()), rng.uniform(-1, 1)});
   };
-  for (Index slot = 0; slot < plan.neurons.size(); slot += rng.between(1, 5)) {
-    add_tap(buffers.on_values, slot);
-  }
+  for (Index slot = 0; slot < plan.neurons.size(); slot += rng.between(1, 5)) add_term(false, slot);
   for (const Plan::Relaxed& neuron : plan.relaxed) {
-    if (rng.one_in(3)) add_tap(buffers.on_outputs, neuron.slot);
+    if (rng.one_in(3)) add_term(true, neuron.slot);
   }
-  return buffers;
+  std::ranges::stable_sort(terms, {}, &backend::RowTerm::row);
+  backend::connect_rows(plan, terms, buffers);
 }
 
 TEST(Gradient, OfTheDualAgreesWithFiniteDifferences) {
   for_each_target([] {
-    for_each_seed(40, [](Rng& rng) {
+    for_each_seed(seeds_for_device(40), [](Rng& rng) {
       const Planned planned(planted_problem(rng, {}));
-      backend::DualBuffers<double> buffers = random_dual(rng, planned);
-      backend::backward(planned.plan(), buffers);
+      backend::Tile<backend::DualBuffers<double>> tile(test_device());
+      constexpr backend::Parts kParameters = backend::kPositions | backend::kRows;
+      fill_dual(rng, planned, tile.reset(planned.plan()));
+      tile.write(kParameters | backend::kRelaxed);
+      tile.run(backend::kBackward);
       // At a rate of zero nothing moves, and with no momentum Adam's mean is the gradient.
-      backend::forward(planned.plan(), buffers, {.rate = 0, .momentum = 0});
+      tile.run(backend::kForward);
+      auto& buffers = tile.write(kParameters);
 
       const auto check = [&](backend::Parameter<double>& parameter) {
         const Index lane = rng.below(kLanes);
         const auto value_after = [&](double step) {
+          tile.write(kParameters);
           parameter.value[lane] += step;
-          backend::backward(planned.plan(), buffers);
+          tile.run(backend::kBackward);
+          const double value = tile.read(backend::kTotals).totals[0].estimate[lane];
           parameter.value[lane] -= step;
-          return buffers.estimate[lane];
+          return value;
         };
         EXPECT_NEAR(parameter.mean[lane], (value_after(kStep) - value_after(-kStep)) / (2 * kStep),
                     1e-6);
@@ -113,7 +114,7 @@ TEST(Gradient, OfTheNetworkAgreesWithTheGraph) {
   std::erase_if(style.functions,
                 [](const Activation& function) { return !is_continuous(function); });
   for_each_target([&] {
-    for_each_seed(100, [&](Rng& rng) {
+    for_each_seed(seeds_for_device(100), [&](Rng& rng) {
       const Problem problem = planted_problem(rng, style);
       const Planned planned(problem);
       const Plan& plan = planned.plan();
@@ -123,19 +124,20 @@ TEST(Gradient, OfTheNetworkAgreesWithTheGraph) {
       std::vector<double> point(style.inputs);
       for (double& x : point) x = rng.uniform(-1, 1);
 
-      backend::PointBuffers<double> buffers{.bias = planned.bias};
-      buffers.values.resize(plan.neurons.size());
-      buffers.derivatives.resize(plan.relaxed.size());
+      backend::Tile<backend::PointBuffers<double>> tile(test_device());
+      auto& buffers = tile.reset(plan) = backend::point_buffers<double>(planned.program, plan);
       for (Index slot = inputs.begin; slot < inputs.end; ++slot) {
-        buffers.values[slot][lane] = point[plan.neurons[slot]];
+        buffers.sides[slot - inputs.begin].point[lane] = point[plan.neurons[slot]];
       }
-      backend::evaluate(planned.program, plan, buffers);
+      tile.run(backend::kEvaluate);
+      tile.write(backend::kFormValues);
       const double value = evaluate<double>(problem.graph, point)[0];
       const double scale = 1 + std::abs(value);
       EXPECT_NEAR(buffers.values[output][lane], value, 1e-11 * scale);
 
       buffers.values[output].fill(1);
-      backend::differentiate(plan, buffers);
+      tile.run(backend::kDifferentiate);
+      tile.read(backend::kInputValues);
       for (Index input = 0; input < style.inputs; ++input) {
         const auto value_after = [&](double step) {
           std::vector moved = point;
