@@ -14,9 +14,8 @@ void connect_rows(const Plan& plan, std::vector<RowTerm>& terms, DualBuffers<T>&
     while (next < terms.size() && terms[next].row == row) ++next;
     buffers.rows[row].taps.end = buffers.rows[row].taps.begin;
   }
-  std::ranges::sort(terms, {}, [](const RowTerm& term) {
-    return std::tuple(term.output, term.slot, term.row);
-  });
+  std::ranges::sort(
+      terms, {}, [](const RowTerm& term) { return std::tuple(term.output, term.slot, term.row); });
   buffers.tapped.clear();
   buffers.taps.clear();
   buffers.row_taps.resize(terms.size());
@@ -60,10 +59,14 @@ PointBuffers<T> point_buffers(const Program& program, const Plan& plan) {
     for (Index slot = step.slots.begin; slot < step.slots.end; ++slot)
       buffers.bias[slot] = static_cast<T>(layer.affine.bias[position(slot)].centre());
     const auto first = static_cast<Index>(buffers.functions.size());
-    std::ranges::copy(layer.functions, std::back_inserter(buffers.functions));
+    const auto& functions = layer.response ? layer.response->functions : layer.functions;
+    std::ranges::copy(functions, std::back_inserter(buffers.functions));
     for (Index index = step.relaxed.begin; index < step.relaxed.end; ++index) {
-      buffers.function_of[index] =
-          first + (layer.functions.size() > 1 ? position(plan.relaxed[index].slot) : 0);
+      Index& code = buffers.function_of[index];
+      code = first + (functions.size() > 1 ? position(plan.relaxed[index].slot) : 0);
+      // A response's also says whether it is infinitesimal, and a plain product has none.
+      if (layer.products)
+        code = layer.response ? (2 * code) + (layer.response->infinitesimal ? 1 : 0) : kNoIndex;
     }
   }
   return buffers;

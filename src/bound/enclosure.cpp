@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "bound/response.hpp"
+
 namespace cinch {
 Scope Goal::scope_of(const Enclosure& enclosure) const {
   if (enclosure.known_ != known_ || enclosure.dual_layers_ != program_->layers()) {
@@ -61,16 +63,22 @@ void Enclosure::step(Goal& goal) {
   }
 
   // Slower, but it can prove a bound that is reached, such as an output of exactly zero.
-  if (first_time &&
-      std::ranges::all_of(affine.terms, [](const auto& term) { return is_small(*term.map); })) {
+  const auto small = [](const auto& term) { return is_small(*term.map); };
+  const auto grazes_zero = [](Interval range) {
+    return range.lo < 0 && range.lo > -1e-10 * range.hi;
+  };
+  const bool last = layer_ + 1 == program_->layers();
+  if ((first_time && std::ranges::all_of(affine.terms, small)) ||
+      ((first_time || last) &&
+       std::ranges::any_of(ranges().subspan(first, layer.size()), grazes_zero))) {
     std::vector<Interval> exact = affine.bias;
-    for (const auto& [source, map] : affine.terms) add_image(*map, outputs(source), exact);
+    for (const auto& [source, map] : affine.terms) add_exact_image(*map, outputs(source), exact);
     for (Index i = 0; i < layer.size(); ++i) goal.narrow(first + i, exact[i]);
   }
   for (const Interval range : ranges().subspan(first, layer.size())) {
     largest_[layer_] = std::max(largest_[layer_], range.magnitude());
   }
-  if (layer_ + 1 == program_->layers()) goal.refute_by_ranges();
+  if (last) goal.refute_by_ranges();
 }
 
 void Enclosure::relax(std::optional<Detail> detail) {
@@ -104,13 +112,16 @@ void Enclosure::relax_neuron(const Layer& layer, Index position, Index neuron,
   }
   states_[neuron] = NeuronState::relaxed;
   if (!detail) {
-    outputs_[neuron] = layer.products ? range * other : image(*function, range);
+    outputs_[neuron] = layer.products
+                           ? relax_pair(layer.response.get(), position, range, other).image
+                           : image(*function, range);
     return;
   }
   relaxed_index_[neuron] = static_cast<Index>(relaxed_.size());
   relaxed_.push_back(neuron);
   const Relaxation& relaxation = relaxations_.emplace_back(
-      layer.products ? relax_product(range, other) : cinch::relax(*function, {range}, *detail));
+      layer.products ? relax_pair(layer.response.get(), position, range, other)
+                     : cinch::relax(*function, {range}, *detail));
   outputs_[neuron] = relaxation.image;
   if (!relaxation.exact) ++unstable_;
 }

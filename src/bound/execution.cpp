@@ -8,8 +8,7 @@
 
 #include <algorithm>
 
-#include "bound/relaxation.hpp"
-#include "graph/interval_step.hpp"
+#include "bound/node_ranges.hpp"
 #include "graph/sources.hpp"
 
 namespace cinch {
@@ -81,29 +80,6 @@ bool is_whole(const Node& node) {
   };
   return std::ranges::all_of(affine->terms, copies) && std::ranges::all_of(affine->bias, is_zero) &&
          node.execution.cancelled == 0 && largest_row(*affine, std::identity()) <= 1;
-}
-
-/// The interval step on one node, given the ranges of those before it.
-std::vector<Interval> ranges_of(const Node& node, std::span<const std::vector<Interval>> known) {
-  std::vector<Interval> ranges(node.size);
-  if (const auto* const affine = std::get_if<Affine>(&node.operation)) {
-    ranges = affine->bias;
-    for (const auto& [source, map] : affine->terms) add_image(*map, known[source], ranges);
-  }
-  for (Index i = 0; i < node.size; ++i) {
-    if (const auto* const elementwise = std::get_if<Elementwise>(&node.operation)) {
-      const std::vector<Activation>& functions = elementwise->functions;
-      ranges[i] = image(functions[functions.size() == 1 ? 0 : i], known[elementwise->source][i]);
-    } else if (const auto* const product = std::get_if<Product>(&node.operation)) {
-      ranges[i] = known[product->left][i] * known[product->right][i];
-      if (product->left == product->right) ranges[i].lo = std::max(ranges[i].lo, 0.0);
-    } else if (const auto* const maximum = std::get_if<Maximum>(&node.operation)) {
-      ranges[i] = known[maximum->source][maximum->window(i).front()];
-      for (const Index member : maximum->window(i))
-        ranges[i] = hull(ranges[i], known[maximum->source][member]);
-    }
-  }
-  return ranges;
 }
 
 /// By affine node, the most roundings that one of its terms can carry.

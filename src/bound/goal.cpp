@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "bound/response.hpp"
+
 namespace cinch {
 namespace {
 
@@ -83,7 +85,8 @@ Split Goal::side_of(const NeuronCut& cut, bool above) const {
   require(domain.range.contains(cut.cut.point), "a cut outside its range");
   domain = cut.cut.side(domain, above);
   if (layer.products) {
-    split.relaxation = relax_product(split.operands[0].range, split.operands[1].range);
+    split.relaxation = relax_pair(layer.response.get(), position, split.operands[0].range,
+                                  split.operands[1].range);
     return split;
   }
   const Activation& function = layer.function(position);

@@ -2,7 +2,22 @@
 
 #include <algorithm>
 
+#include "bound/response.hpp"
+
 namespace cinch {
+namespace {
+
+/// Whether the nonlinearity that reads neuron i of the layer is linear on its ranges.
+bool is_stable(const Layer& layer, Index i, std::span<const Interval> ranges) {
+  if (!layer.products) return is_linear(layer.function(i), ranges[i]);
+  if (!layer.response) return false;
+  const Index output = i % layer.outputs();
+  const Interval known =
+      slopes(*layer.response, output, ranges[output], ranges[output + layer.outputs()]);
+  return known.lo == known.hi;
+}
+
+}  // namespace
 
 double tighten(Goal& goal, const Enclosure& enclosure, std::span<const Question> questions,
                const Tightening& how, Runtime& runtime) {
@@ -40,8 +55,7 @@ void find_unstable(const Goal& goal, Index layer, std::vector<Index>& neurons) {
   const Index first = program.first_neuron(layer);
   neurons.clear();
   for (Index i = 0; i < source.size() && !source.linear(); ++i) {
-    if (source.products || !is_linear(source.function(i), goal.ranges()[first + i]))
-      neurons.push_back(first + i);
+    if (!is_stable(source, i, goal.ranges().subspan(first))) neurons.push_back(first + i);
   }
   sort_by_site(program, layer, neurons);
 }

@@ -122,11 +122,12 @@ void IntervalStep::add(const LinearMap& map, std::span<const Interval> x) {
   gamma_ = gamma<double>(roundings_);
 }
 
+void add_exact_image(const LinearMap& map, std::span<const Interval> x, std::span<Interval> y) {
+  map.for_each([&](Index row, Index col, std::size_t at) { y[row] += map.weight(at) * x[col]; });
+}
+
 void add_image(const LinearMap& map, std::span<const Interval> x, std::span<Interval> y) {
-  if (is_small(map)) {
-    map.for_each([&](Index row, Index col, std::size_t at) { y[row] += map.weight(at) * x[col]; });
-    return;
-  }
+  if (is_small(map)) return add_exact_image(map, x, y);
   IntervalStep step;
   step.reset(map.rows);
   step.add(map, x);

@@ -47,7 +47,9 @@ class IntervalStep {
   double gamma_ = 0;
 };
 
-/// Adds `map * x` to `y`. Small maps use plain interval arithmetic, so exact results stay exact.
+/// Adds `map * x` to `y` in plain interval arithmetic, which is slow but keeps exact results exact.
+void add_exact_image(const LinearMap& map, std::span<const Interval> x, std::span<Interval> y);
+/// The same, exactly only for small maps.
 void add_image(const LinearMap& map, std::span<const Interval> x, std::span<Interval> y);
 
 /// Whether `add_image` keeps the map's exact results exact.

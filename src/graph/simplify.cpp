@@ -204,7 +204,10 @@ class Lowering {
     Affine operands{{}, std::vector<Interval>(std::size_t{2} * size)};
     add(operands, shift(2 * size, 0, size, 0, size), values_[node.left]);
     add(operands, shift(2 * size, size, size, 0, size), values_[node.right]);
-    return add_layer({.name = name_, .affine = std::move(operands), .products = true});
+    return add_layer({.name = name_,
+                      .affine = std::move(operands),
+                      .products = true,
+                      .response = node.response});
   }
 
   /// A knockout tournament of max(a, b) = a + relu(b - a). Bounds on the differences decide most

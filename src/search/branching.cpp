@@ -16,6 +16,9 @@ std::optional<NeuronCut> cut_of(const Goal& goal, Index neuron) {
   const std::array<Domain, 2> operands = goal.operands(neuron);
   int operand = 0;
   std::optional<Cut> cut;
+  if (layer.response)
+    cut = choose_cut(layer.response->function(neuron - program.first_neuron(id)), operands[0]);
+  if (cut) return NeuronCut{neuron, operand, *cut};
   if (layer.products) {
     const auto left = [&](int k) {
       return operands[k].range.width() / goal.ranges()[neuron + (k * layer.outputs())].width();

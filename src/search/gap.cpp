@@ -29,6 +29,14 @@ Gap measure_gap(const Program& program, Index neuron, const std::array<Domain, 2
     gap.height.fill(kUnbounded);
     return gap;
   }
+  if (layer.response) {
+    const auto middle = [&](const Fan& fan) {
+      const auto& [slopes, offset] = fan.planes[fan.start];
+      return (slopes[0] * range.centre()) + (slopes[1] * operands[1].range.centre()) + offset;
+    };
+    gap.height.fill((middle(relaxation.sides[1]) - middle(relaxation.sides[0])) / 2);
+    return gap;
+  }
   if (layer.products) {
     gap.height.fill(range.width() * operands[1].range.width() / 4);
     return gap;

@@ -66,7 +66,20 @@ def spread() -> list[X]:
 
 
 @pytest.mark.parametrize(
-    "kind", ["Sigmoid", "Tanh", "Erf", "Exp", "Softplus", "Softsign", "Elu", "HardSwish", "Gelu"]
+    "kind",
+    [
+        "Sigmoid",
+        "Tanh",
+        "Erf",
+        "Exp",
+        "Softplus",
+        "Softsign",
+        "Elu",
+        "HardSwish",
+        "Gelu",
+        "Sin",
+        "Cos",
+    ],
 )
 def test_library_function(kind: str, tmp_path: Path) -> None:
     model, feed = build(Case([Op(kind, x) for x in spread()]))

@@ -28,6 +28,19 @@ CINCH_INLINE void activate(const Activation& function, const Pack<T>& reach, Lan
   });
 }
 
+/// A `Response`, which overwrites both operands. The derivatives of an infinitesimal one leave out
+/// the activation's curvature.
+template <class T>
+CINCH_INLINE void respond(const Activation& function, bool infinitesimal, Lanes<T>& values,
+                          Lanes<T>& moves, std::array<Lanes<T>, 2>& derivatives) {
+  using P = Pack<T>;
+  const P move(moves);
+  (infinitesimal ? P(values) : P(values) + move).store(moves);
+  for (int k = 0; k < 2; ++k) activate(function, P(T(0)), k == 0 ? values : moves, derivatives[k]);
+  (infinitesimal ? P(derivatives[0]) * move : P(moves) - P(values)).store(values);
+  (P(derivatives[1]) - P(derivatives[0])).store(derivatives[0]);
+}
+
 template <class T>
 CINCH_INLINE void activate_layer(const Schedule& plan, const Plan::Step& step, Points<T>& buffers) {
   using P = Pack<T>;
@@ -51,6 +64,11 @@ CINCH_INLINE void activate_layer(const Schedule& plan, const Plan::Step& step, P
       auto& derivatives = buffers.derivatives[index];
       if (partner == kNoIndex) {
         activate(buffers.functions[buffers.function_of[index]], reach, values, derivatives[0]);
+        return;
+      }
+      if (const Index code = buffers.function_of[index]; code != kNoIndex) {
+        respond(buffers.functions[code / 2], code % 2 == 1, values, buffers.values[partner],
+                derivatives);
         return;
       }
       const P left(values);

@@ -13,7 +13,7 @@
 #include "search/input_search.hpp"
 #include "search/ranges/certify.hpp"
 #include "search/ranges/inquiry.hpp"
-#include "search/solver.hpp"
+#include "search/related/related.hpp"
 
 namespace cinch {
 namespace {
@@ -182,7 +182,7 @@ Result decide(Family& family, const Query& query, const Options& options, Runtim
               const Approach& approach) {
   const bool merges = options.method == Method::interval_network;
   if (!merges && !family.has_intervals())
-    return solve(family.graph(), query, options, runtime, approach);
+    return solve_related(family, query, options, runtime, approach);
   if (options.arithmetic == Semantics::floating_point) {
     const auto covered = [&](const Graph& runs, const Options& real) {
       family.cover(runs);

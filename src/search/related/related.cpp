@@ -1,0 +1,66 @@
+#include "search/related/related.hpp"
+
+#include "query/cases.hpp"
+#include "search/floating_point.hpp"
+#include "search/related/changes.hpp"
+#include "search/related/monotonicity.hpp"
+
+namespace cinch {
+namespace {
+
+bool is_decided(const Result& result) {
+  return result.verdict == Verdict::sat || result.verdict == Verdict::unsat;
+}
+
+/// `runs` has all the runs of the family's graph, and no maxima.
+Result solve_pairs(Family& family, const Graph& runs, const Query& query, const Options& options,
+                   Runtime& runtime) {
+  const auto bound = [&](const Graph& form, const Options& chosen) {
+    return solve(family.graph(), query, chosen, runtime, {.runs = &form});
+  };
+  const Graph expanded = without_maxima(runs);
+  const std::optional<Pairing> pairing = pair_networks(expanded);
+  if (!pairing) return bound(runs, options);
+
+  Inquiry inquiry(family, query, options, runtime);
+  Progress progress{.stage = "derivative"};
+  const bool proved = refute_by_derivatives(expanded, *pairing, inquiry, progress);
+  if (proved || inquiry.finished()) {
+    Result result = inquiry.conclude(proved, "");
+    result.progress = progress;
+    return result;
+  }
+
+  Options quick = options;
+  if (options.method != Method::interval) quick.method = Method::crown;
+  const Result apart = bound(runs, quick);
+  if (is_decided(apart)) return apart;
+  const Graph differences = by_differences(expanded, *pairing, query);
+  quick.attack = false;
+  const Result together = bound(differences, quick);
+  if (is_decided(together)) return together;
+  if (together.progress.proven_margin > apart.progress.proven_margin) {
+    if (options.on_log) options.on_log("bounding the networks' differences, which is tighter");
+    const Result result = bound(differences, options);
+    if (result.verdict != Verdict::unknown || runtime.deadline().passed()) return result;
+  }
+  return bound(runs, options);
+}
+
+}  // namespace
+
+Result solve_related(Family& family, const Query& query, const Options& options, Runtime& runtime,
+                     const Approach& approach) {
+  const Graph& graph = family.graph();
+  if (graph.outputs.size() < 2 || approach.relay != nullptr || !input_hull(query) ||
+      !pair_networks(without_maxima(graph))) {
+    return solve(graph, query, options, runtime, approach);
+  }
+  const auto solve_on = [&](const Graph& runs, const Options& real) {
+    return solve_pairs(family, runs, query, real, runtime);
+  };
+  return options.arithmetic == Semantics::real ? solve_on(graph, options)
+                                               : in_floating_point(graph, query, options, solve_on);
+}
+
+}  // namespace cinch
