@@ -3,8 +3,8 @@ find_library(GMP_LIBRARY gmp REQUIRED)
 find_library(GMPXX_LIBRARY gmpxx REQUIRED)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 
-# One program for each folder, which tests the folder of src/ that has its name.
-foreach(module numeric graph query io backend bound lp hull inn refine search library)
+# One program for each folder, which tests the folder of src/ that has its name, or all.
+foreach(module numeric graph query io backend bound lp hull inn refine search soundness library)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   list(FILTER sources EXCLUDE REGEX emulated_driver)
   add_executable(test_${module} ${sources})

@@ -7,6 +7,7 @@
 #include "support/random_questions.hpp"
 #include "support/reference.hpp"
 #include "support/root.hpp"
+#include "support/splits.hpp"
 #include "support/targets.hpp"
 
 namespace cinch {
@@ -134,30 +135,11 @@ BigFloat excess(const Goal& goal, const Trace& values) {
   return most;
 }
 
-bool meets(const Constraint& constraint, const Trace& values) {
-  return values[constraint.neuron] * constraint.direction <= constraint.limit;
-}
-
-bool meets(const ProvenHalfSpace& half_space, const Trace& values) {
+bool lies_in(const ProvenHalfSpace& half_space, const Trace& values) {
   if (half_space.offset() == -kInfinity) return true;
   BigFloat sum = half_space.offset();
   for (const auto [input, coefficient] : half_space.terms()) sum += values[input] * coefficient;
   return sum <= 0;
-}
-
-bool meets_splits(const Goal& goal, const Trace& values) {
-  const Program& program = goal.program();
-  for (const Split* split = goal.last_split(); split != nullptr; split = split->parent.get()) {
-    if (!meets(split->constraint, values)) return false;
-    const Index id = program.layer_of(split->output);
-    if (program.layer(id).products) continue;
-    const Activation& function =
-        program.layer(id).function(split->output - program.first_neuron(id));
-    const int piece = piece_at(function, values[split->output]);
-    if (piece < split->operands[0].first_piece || piece > split->operands[0].last_piece)
-      return false;
-  }
-  return true;
 }
 
 /// Proves limits on a few random sums of values and outputs, and gives them to the goal as rows.
@@ -205,7 +187,7 @@ int check_facts(const Dual& dual, const std::vector<Question>& questions,
       const BigFloat miss = excess(*question.goal, values);
       if (question.neuron == kNoIndex) {
         EXPECT_LE(dual.margin(lane).value(), miss) << "lane " << lane;
-        EXPECT_TRUE(miss > 0 || meets(dual.half_space(lane), values)) << "lane " << lane;
+        EXPECT_TRUE(miss > 0 || lies_in(dual.half_space(lane), values)) << "lane " << lane;
         checked += std::isfinite(dual.margin(lane).value());
       } else if (question.clause == kNoIndex || miss <= 0) {
         const Constraint bound = dual.bound(lane).constraint();

@@ -33,10 +33,10 @@ struct Planted {
 namespace detail {
 
 template <class T>
-T value_of(const LinearForm& form, Index inputs, const std::vector<T>& outputs) {
+T value_of(const LinearForm& form, const std::vector<double>& x, const std::vector<T>& outputs) {
   T sum = 0;
   for (const auto& [variable, coefficient] : form.terms)
-    sum += outputs[variable - inputs] * coefficient.lo;
+    sum += (variable < x.size() ? T(x[variable]) : outputs[variable - x.size()]) * coefficient.lo;
   return sum;
 }
 
@@ -44,7 +44,7 @@ T value_of(const LinearForm& form, Index inputs, const std::vector<T>& outputs) 
 inline std::pair<std::vector<double>, double> descend(Rng& rng, const Problem& problem,
                                                       const LinearForm& form) {
   const auto value = [&](const std::vector<double>& x) {
-    return value_of(form, problem.query.inputs, evaluate<double>(problem.graph, x));
+    return value_of(form, x, evaluate<double>(problem.graph, x));
   };
   std::vector<double> best = point_in(rng, problem.box);
   double least = value(best);
@@ -57,15 +57,20 @@ inline std::pair<std::vector<double>, double> descend(Rng& rng, const Problem& p
   return {best, least};
 }
 
-inline std::optional<Planted> try_planting(Rng& rng, const GraphStyle& style, Index clauses) {
-  Problem problem{random_graph(rng, style), random_box(rng, style)};
+}  // namespace detail
+
+/// Gives a problem with no atoms some clauses. With `on_inputs`, one of them may also limit a sum
+/// of the inputs. Nothing if the graph is undefined at the point that it tries.
+inline std::optional<Planted> try_planting(Rng& rng, Problem problem, Index clauses,
+                                           bool on_inputs = false) {
   Query& query = problem.query;
   query.forms.resize(clauses + 1);
   for (LinearForm& form : query.forms) {
-    for (Index j = 0; j < query.outputs; ++j)
-      form.terms.push_back({query.inputs + j, rng.uniform(-1, 1)});
+    const bool inputs = on_inputs && &form == &query.forms.back();
+    for (Index j = 0; j < (inputs ? query.inputs : query.outputs); ++j)
+      form.terms.push_back({inputs ? j : query.inputs + j, rng.uniform(-1, 1)});
   }
-  const std::vector<double> input = descend(rng, problem, query.forms[0]).first;
+  const std::vector<double> input = detail::descend(rng, problem, query.forms[0]).first;
   const Program program(simplify(problem.graph, form_matrix(query), problem.box));
   const auto outputs = exact_outputs(problem.graph, input);
   Trace values = trace(rng, program, input);
@@ -73,10 +78,10 @@ inline std::optional<Planted> try_planting(Rng& rng, const GraphStyle& style, In
 
   Formula::Choice& choice = query.formula.choices.emplace_back(clauses);
   for (Index form = 0; form < query.forms.size(); ++form) {
-    const Interval planted = hull(value_of(query.forms[form], query.inputs, *outputs).enclosure(),
+    const Interval planted = hull(detail::value_of(query.forms[form], input, *outputs).enclosure(),
                                   values[program.form_neuron(form)].enclosure());
     // The other clauses are mostly out of reach, some by little and some by much.
-    const double least = descend(rng, problem, query.forms[form]).second;
+    const double least = detail::descend(rng, problem, query.forms[form]).second;
     const double beyond = least - (rng.pick({1e-3, 0.05, 1.0}) * std::abs(planted.hi - least));
     const double limit = form == 0 || form == clauses || rng.one_in(6) ? planted.hi : beyond;
     if (!std::isfinite(limit)) return std::nullopt;
@@ -87,11 +92,10 @@ inline std::optional<Planted> try_planting(Rng& rng, const GraphStyle& style, In
   return Planted{std::move(problem), input, std::move(values)};
 }
 
-}  // namespace detail
-
 inline Planted plant(Rng& rng, const GraphStyle& style, Index clauses) {
   while (true) {
-    if (auto planted = detail::try_planting(rng, style, clauses)) return std::move(*planted);
+    Problem problem{random_graph(rng, style), random_box(rng, style)};
+    if (auto planted = try_planting(rng, std::move(problem), clauses)) return std::move(*planted);
   }
 }
 

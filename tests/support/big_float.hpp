@@ -45,8 +45,8 @@ class BigFloat {
   friend BigFloat tanh(const BigFloat& x) { return of(mpfr_tanh, x); }
   friend BigFloat erf(const BigFloat& x) { return of(mpfr_erf, x); }
   friend BigFloat log(const BigFloat& x) { return of(mpfr_log, x); }
-  friend BigFloat sin(const BigFloat& x) { return of(mpfr_sin, x); }
-  friend BigFloat cos(const BigFloat& x) { return of(mpfr_cos, x); }
+  friend BigFloat sin(const BigFloat& x) { return of(mpfr_sin, angle(x)); }
+  friend BigFloat cos(const BigFloat& x) { return of(mpfr_cos, angle(x)); }
   friend BigFloat floor(const BigFloat& x) { return whole(x, MPFR_RNDD); }
   friend BigFloat nearbyint(const BigFloat& x) { return whole(x, MPFR_RNDN); }
   friend BigFloat pow(const BigFloat& x, const BigFloat& power) {
@@ -74,6 +74,11 @@ class BigFloat {
     mpfr_set_d(value_, x, MPFR_RNDN);
   }
 
+  /// Far beyond the doubles it is undefined, since reducing it would take minutes.
+  static BigFloat angle(const BigFloat& x) {
+    const bool huge = mpfr_regular_p(x.value_) && mpfr_get_exp(x.value_) > kBits;
+    return huge ? BigFloat(std::numeric_limits<double>::quiet_NaN()) : x;
+  }
   static BigFloat whole(BigFloat x, mpfr_rnd_t direction) {
     mpfr_rint(x.value_, x.value_, direction);
     return x;

@@ -35,9 +35,13 @@ inline Graph in_float32(Graph graph) {
 class FloatRuntime {
  public:
   explicit FloatRuntime(Rng& rng)
-      : rng_(rng), flushes_(rng.one_in(2)), fuses_(rng.one_in(2)), chains_(rng.pick({1, 1, 4})) {}
+      : rng_(rng),
+        flushes_(rng.one_in(2)),
+        fuses_(rng.one_in(2)),
+        chains_(rng.pick({1, 1, 4})),
+        leaning_(rng.pick({-1.0, 0.0, 1.0})) {}
 
-  /// The outputs, with each sum in a random order.
+  /// The outputs, with each sum in a random order, or in one whose errors lean the same way.
   std::vector<double> run(const Graph& graph, std::span<const double> input) {
     std::vector<std::vector<double>> values;
     for (const Node& node : graph.nodes) values.emplace_back(node.size);
@@ -76,9 +80,17 @@ class FloatRuntime {
     for (auto& row : products) {
       rng_.shuffle(row);
       std::vector<float> chains(chains_);
-      for (const auto [weight, x] : row) {
+      while (!row.empty()) {
         float& sum = chains[rng_.below(chains_)];
-        sum = stored(fuses_ ? std::fma(weight, x, sum) : sum + stored(weight * x));
+        const auto with = [&](std::pair<float, float> term) {
+          const auto [weight, x] = term;
+          return stored(fuses_ ? std::fma(weight, x, sum) : sum + stored(weight * x));
+        };
+        const auto next = std::ranges::max_element(row, {}, [&](std::pair<float, float> term) {
+          return leaning_ * (double{with(term)} - sum - (double{term.first} * term.second));
+        });
+        sum = with(*next);
+        row.erase(next);
       }
       float total = 0;
       for (const float sum : chains) total = stored(total + sum);
@@ -91,6 +103,7 @@ class FloatRuntime {
   bool flushes_;
   bool fuses_;
   int chains_;
+  double leaning_;
 };
 
 }  // namespace cinch
