@@ -47,13 +47,17 @@ def write_copy(original: bytes, change: Callable[[Array], Array], apart: bool, p
 def query(box: list[tuple[float, float]], limit: float) -> str:
     networks = [
         f"(declare-network {n} (declare-input {x} real [5]) (declare-output {y} real [5]))"
-        for n, x, y in ["fXY", "gUV"]
+        for n, x, y in [("f", "X", "Y"), ("g", "U", "V")]
     ]
     inputs = [
         f"(assert (and (>= X[{i}] {low}) (<= X[{i}] {high}) (== X[{i}] U[{i}])))"
         for i, (low, high) in enumerate(box)
     ]
-    far = [f"(>= (- {a}[{j}] {b}[{j}]) {limit})" for j in range(5) for a, b in ["YV", "VY"]]
+    far = [
+        f"(>= (- {a}[{j}] {b}[{j}]) {limit})"
+        for j in range(5)
+        for a, b in zip("YV", "VY", strict=True)
+    ]
     return "\n".join(["(vnnlib-version <2.0>)", *networks, *inputs, "(assert (or", *far, "))"])
 
 

@@ -7,6 +7,23 @@
 #include "bound/response.hpp"
 
 namespace cinch {
+namespace {
+
+/// Small maps are, once. So are others of a bearable size where only rounding takes a range below
+/// zero, as it does the derivative of a monotone network.
+bool is_worth_exactness(const Affine& affine, std::span<const Interval> ranges, bool first_time) {
+  constexpr std::size_t kMostCost = std::size_t{1} << 20;
+  const auto small = [](const Affine::Term& term) { return is_small(*term.map); };
+  const auto bearable = [](const Affine::Term& term) { return term.map->cost() <= kMostCost; };
+  const auto grazes_zero = [](Interval range) {
+    return range.lo < 0 && range.lo > -1e-10 * range.hi;
+  };
+  return (first_time && std::ranges::all_of(affine.terms, small)) ||
+         (std::ranges::all_of(affine.terms, bearable) && std::ranges::any_of(ranges, grazes_zero));
+}
+
+}  // namespace
+
 Scope Goal::scope_of(const Enclosure& enclosure) const {
   if (enclosure.known_ != known_ || enclosure.dual_layers_ != program_->layers()) {
     throw std::logic_error("an enclosure of another goal, or of only some layers");
@@ -63,14 +80,9 @@ void Enclosure::step(Goal& goal) {
   }
 
   // Slower, but it can prove a bound that is reached, such as an output of exactly zero.
-  const auto small = [](const auto& term) { return is_small(*term.map); };
-  const auto grazes_zero = [](Interval range) {
-    return range.lo < 0 && range.lo > -1e-10 * range.hi;
-  };
   const bool last = layer_ + 1 == program_->layers();
-  if ((first_time && std::ranges::all_of(affine.terms, small)) ||
-      ((first_time || last) &&
-       std::ranges::any_of(ranges().subspan(first, layer.size()), grazes_zero))) {
+  if ((first_time || last) &&
+      is_worth_exactness(affine, ranges().subspan(first, layer.size()), first_time)) {
     std::vector<Interval> exact = affine.bias;
     for (const auto& [source, map] : affine.terms) add_exact_image(*map, outputs(source), exact);
     for (Index i = 0; i < layer.size(); ++i) goal.narrow(first + i, exact[i]);

@@ -33,15 +33,15 @@ Result solve_pairs(Family& family, const Graph& runs, const Query& query, const 
 
   Options quick = options;
   if (options.method != Method::interval) quick.method = Method::crown;
-  const Result apart = bound(runs, quick);
+  Result apart = bound(runs, quick);
   if (is_decided(apart)) return apart;
   const Graph differences = by_differences(expanded, *pairing, query);
   quick.attack = false;
-  const Result together = bound(differences, quick);
+  Result together = bound(differences, quick);
   if (is_decided(together)) return together;
   if (together.progress.proven_margin > apart.progress.proven_margin) {
     if (options.on_log) options.on_log("bounding the networks' differences, which is tighter");
-    const Result result = bound(differences, options);
+    Result result = bound(differences, options);
     if (result.verdict != Verdict::unknown || runtime.deadline().passed()) return result;
   }
   return bound(runs, options);
