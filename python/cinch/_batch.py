@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import pathlib
 import tempfile
 import time
@@ -55,8 +56,9 @@ def batch(
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
         settings = for_engine({**options, "jobs": jobs, "units": units})
-        with raising(OptionError, {str(instances): DataError}):
-            listed = _core.Batch(str(instances), str(folder), str(_PROGRAM), resume, settings)
+        name = os.fspath(instances)
+        with raising(OptionError, {name: DataError}):
+            listed = _core.Batch(name, os.fspath(folder), str(_PROGRAM), resume, settings)
             stack.callback(listed.close)
             if cluster is None:
                 listed.run()

@@ -39,8 +39,8 @@ def verify(
         **options: Those of `cinch verify`: `timeout` in seconds, `threads`, `method`, `attack`,
             `seed`, `memory`, `arithmetic`, `device`, `hull_groups`, `rounds`, `labels_at_once`,
             `groups`, `partition` and `plain`. `weight_eps` and `weight_rel`, or `weights_lower`
-            and `weights_upper`, cover all weights in those intervals; the ends are models or
-            arrays by name. `log` is called with each line of `--verbose`.
+            and `weights_upper`, cover all weights in those intervals; the ends are models'
+            paths or arrays by name. `log` is called with each line of `--verbose`.
 
     Raises:
         ModelError, PropertyError, OptionError, ClusterError: The message names the cause.

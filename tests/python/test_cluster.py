@@ -2,9 +2,11 @@
 
 import os
 import signal
+import socket
 import threading
 import time
 
+import dask
 import distributed
 import numpy as np
 import pytest
@@ -72,6 +74,15 @@ def test_a_method_that_does_not_branch_gains_nothing(client, hard):
     net, region, above, _ = hard
     result = cinch.prove(net, region, net.output <= above, cluster=client, method="crown")
     assert result.verdict == "unknown"
+
+
+def test_a_scheduler_that_does_not_answer():
+    with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": 0.1}):
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(cinch.ClusterError, match="cannot connect"):
+            cinch.batch(
+                EXAMPLES / "instances.csv", cluster="tcp://{}:{}".format(*deaf.getsockname())
+            )
 
 
 def test_robust_is_the_same(client):

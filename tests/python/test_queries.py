@@ -70,6 +70,22 @@ def test_witnesses_are_distinct_and_true(tmp_path, inputs):
         assert in_onnxruntime(net.name, found.input)[0] >= level - 1e-4
 
 
+def test_two_networks_by_name(tmp_path):
+    first, second = (dense(tmp_path, [2, 5, 1], seed) for seed in (0, 1))
+    query = b"""(vnnlib-version <2.0>)
+        (declare-network f (declare-input A real [1, 2]) (declare-output P real [1, 1]))
+        (declare-network g (declare-input B real [1, 2]) (declare-output Q real [1, 1]))
+        (assert (and (>= A[0, 0] -1) (<= A[0, 0] 1) (>= A[0, 1] -1) (<= A[0, 1] 1)))
+        (assert (and (== A[0, 0] B[0, 0]) (== A[0, 1] B[0, 1])))
+        (assert (or (>= P[0, 0] (+ Q[0, 0] 0.1)) (>= Q[0, 0] (+ P[0, 0] 0.1))))"""
+    result = cinch.verify({"f": first, "g": second}, query, witnesses=3)
+    assert len(result.witnesses) == 3
+    for found in result.witnesses:
+        np.testing.assert_array_equal(found.tensors["A"], found.tensors["B"])
+        assert abs(first(found.tensors["A"]) - second(found.tensors["B"])) >= 0.1
+    assert cinch.verify({"f": first, "g": first}, query, timeout=30).holds
+
+
 def test_a_region_of_one_point_has_one_witness():
     net = cinch.load(CRUISE)
     assert len(cinch.verify(net, net.input == [1, 2, 3], witnesses=5).witnesses) == 1
