@@ -51,7 +51,6 @@ void Call::take(const char* name, const std::function<void(nb::handle)>& store) 
 
 void Call::take_engine_options(Options& options) {
   take_run_options(options);
-  take("device", options.device, [](std::string text) { return text; });
   take("method", options.method, cli::parse_engine_method);
   take("attack", options.attack, parse_flag);
   take("seed", options.seed, cli::parse_seed);
@@ -112,7 +111,8 @@ Options Call::take_options() {
 
 void Call::reject_others() const {
   if (options_.size() == 0) return;
-  throw Error(text_of((*options_.begin()).first) + ": this call, or this method, has no such option");
+  throw Error(text_of((*options_.begin()).first) +
+              ": this call, or this method, has no such option");
 }
 
 void Call::deliver_messages() {
@@ -123,7 +123,8 @@ void Call::deliver_messages() {
   for (const std::string& line : lines) log_(to_str(line));
   constexpr int kUsersFrame = 3;
   for (const std::string& warning : warnings) {
-    if (PyErr_WarnEx(PyExc_UserWarning, warning.c_str(), kUsersFrame) != 0) throw nb::python_error();
+    if (PyErr_WarnEx(PyExc_UserWarning, warning.c_str(), kUsersFrame) != 0)
+      throw nb::python_error();
   }
 }
 

@@ -22,6 +22,7 @@ class Call {
     take("timeout", settings.timeout, cli::parse_seconds);
     take("threads", settings.threads, cli::parse_threads);
     take("arithmetic", settings.arithmetic, cli::parse_arithmetic);
+    take("device", settings.device, std::identity());
   }
   /// Those of `robust`, and the interrupt.
   void take_engine_options(Options& options);

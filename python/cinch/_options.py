@@ -19,6 +19,7 @@ class RunOptions(TypedDict, total=False):
     timeout: float | None
     threads: int
     arithmetic: Literal["real", "float"]
+    device: str
 
 
 class EngineOptions(RunOptions, total=False):
@@ -26,7 +27,6 @@ class EngineOptions(RunOptions, total=False):
     attack: bool
     seed: int
     memory: int | str
-    device: str
     hull_groups: tuple[int, int, int]
     rounds: int
     labels_at_once: int

@@ -11,7 +11,7 @@ import distributed
 import numpy as np
 import pytest
 from command import CASES, EXAMPLES
-from networks import DIGITS, decided_cases, dense, digits, endless
+from networks import CRUISE, DIGITS, decided_cases, dense, digits, endless
 
 import cinch
 
@@ -74,6 +74,11 @@ def test_a_method_that_does_not_branch_gains_nothing(client, hard):
     net, region, above, _ = hard
     result = cinch.prove(net, region, net.output <= above, cluster=client, method="crown")
     assert result.verdict == "unknown"
+
+
+def test_related_networks_keep_their_own_method(client):
+    query = EXAMPLES / "related/monotone.vnnlib"
+    assert cinch.verify({"f": CRUISE}, query, cluster=client, timeout=30).holds
 
 
 def test_a_scheduler_that_does_not_answer():

@@ -103,6 +103,7 @@ def test_a_region_of_one_point_has_one_witness():
         (CRUISE, CLOSING, {"timeout": -1}, cinch.OptionError, "timeout: expected a positive"),
         (CRUISE, CLOSING, {"method": "best"}, cinch.OptionError, "method: expected one of"),
         (CRUISE, CLOSING, {"timout": 1}, cinch.OptionError, "timout: .* no such option"),
+        (CRUISE, CLOSING, {"device": "abacus"}, cinch.OptionError, "must be cpu, cuda"),
         (CRUISE, CLOSING, {"witnesses": 0}, cinch.OptionError, "witnesses"),
         (CRUISE, CLOSING, {"weights_lower": {"w": 0}}, cinch.OptionError, "no weights named 'w'"),
     ],

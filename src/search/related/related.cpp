@@ -52,8 +52,7 @@ Result solve_pairs(Family& family, const Graph& runs, const Query& query, const 
 Result solve_related(Family& family, const Query& query, const Options& options, Runtime& runtime,
                      const Approach& approach) {
   const Graph& graph = family.graph();
-  if (graph.outputs.size() < 2 || approach.relay != nullptr || !input_hull(query) ||
-      !pair_networks(without_maxima(graph))) {
+  if (graph.outputs.size() < 2 || !input_hull(query) || !pair_networks(without_maxima(graph))) {
     return solve(graph, query, options, runtime, approach);
   }
   const auto solve_on = [&](const Graph& runs, const Options& real) {
