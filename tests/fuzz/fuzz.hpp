@@ -2,17 +2,18 @@
 // that the code after it cannot use.
 #pragma once
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <filesystem>
 #include <string>
 #include <string_view>
 
 #include "cinch/error.hpp"
 #include "graph/evaluate.hpp"
-#include "io/file.hpp"
 
 namespace cinch {
 
@@ -27,11 +28,11 @@ void unless_refused(Read read) {
   }
 }
 
-/// For the readers that take only a path. The fuzzer's folder holds the file.
+/// A file in memory, for the readers that take only a path.
 inline std::filesystem::path as_file(std::string_view bytes) {
-  const std::filesystem::path path = "input." + std::to_string(getpid());
-  write_file(path, bytes);
-  return path;
+  static const int kFile = memfd_create("input", 0);
+  if (ftruncate(kFile, 0) != 0 || pwrite(kFile, bytes.data(), bytes.size(), 0) < 0) std::abort();
+  return "/proc/self/fd/" + std::to_string(kFile);
 }
 
 /// Touches every index of the graph, unless that would take long.
