@@ -88,7 +88,7 @@ target_link_libraries(cinch PRIVATE cinch_values cinch_html CLI11::CLI11
 if(CINCH_PYTHON)
   add_subdirectory(python)
 endif()
-if(NOT SKBUILD)
+if(NOT SKBUILD AND NOT CINCH_FUZZ)
   include(cmake/cuda.cmake)
   include(cmake/install.cmake)
 endif()

@@ -12,8 +12,10 @@ TightenResult tighten(const Submission& submission, const TightenOptions& option
     throw Error("neither rounds nor clause may be negative");
   Runtime runtime = Runtime::of(options);
   const Instance instance = read_instance(submission);
+  TightenOptions chosen = options;
+  chosen.arithmetic = instance.semantics(options.arithmetic);
   try {
-    return tighten_clauses(instance.graph, instance.query, options, runtime);
+    return tighten_clauses(instance.graph, instance.query, chosen, runtime);
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", submission.name.string(), error.what()));
   }

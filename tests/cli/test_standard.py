@@ -216,6 +216,8 @@ def test_other_commands_read_the_new_version(tmp_path):
     assert "0 <= X[1] <= 2" in cinch("inspect", model, query).stdout
     ranges = json.loads(cinch("bounds", model, query, "--json").stdout)["outputs"]
     assert [output["upper"] for output in ranges] == pytest.approx([2, 2], abs=0.01)
+    query = write_query(tmp_path, text.replace("real", "float32"))
+    assert json.loads(cinch("tighten", model, query, "--json").stdout)["arithmetic"] == "float32"
 
 
 def script(name, *arguments, cwd=None):

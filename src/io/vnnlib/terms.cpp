@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "io/decimal.hpp"
@@ -41,8 +42,9 @@ std::pair<Sum, Sum> Terms::next_pair() {
   const Part left = last_ ? *last_ : read();
   const Part right = *(last_ = read());
   if (has_integer_ && has_rounding_) {
-    syntax_.fail(place, "a comparison of integers can have no arithmetic, and only constants that "
-                        "the model's precision holds exactly");
+    syntax_.fail(place,
+                 "a comparison of integers can have no arithmetic, and only constants that "
+                 "the model's precision holds exactly");
   }
   const std::span<const Term> all = terms_;
   return {{all.subspan(left.first, right.first - left.first), left.constant},
@@ -103,8 +105,8 @@ Interval Terms::fold(double a, double b, bool product, const char* start) const 
   // A double has over twice a float's digits, so rounding its result again does no harm.
   const double result = product ? a * b : a + b;
   const bool single = precision_ == Precision::float32;
-  if (std::abs(result) > (single ? std::numeric_limits<float>::max()
-                                 : std::numeric_limits<double>::max()) ||
+  if (std::abs(result) >
+          (single ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max()) ||
       std::fpclassify(result) == FP_SUBNORMAL) {
     syntax_.fail({start, 1}, "the constants here leave the range of the query's type");
   }
@@ -190,7 +192,8 @@ Terms::Part Terms::compute(std::vector<Operand> factors, const char* start) {
                                          limits::kNesting, limits::kVariables));
   }
   const auto [entry, added] = known_.emplace(std::move(key), QueryBuilder::kFirstOutput + position);
-  if (added) computed_.push_back({std::move(factors), depth, shown({start, syntax_.peek().data()})});
+  const std::string_view text(start, std::to_address(syntax_.peek().begin()));
+  if (added) computed_.push_back({std::move(factors), depth, shown(text)});
   terms_.push_back({entry->second, 1});
   return {terms_.size() - 1, 0};
 }
@@ -216,9 +219,10 @@ bool Terms::add_implied(QueryBuilder& builder, Formula& into, const Sum& small,
   // Rounding keeps order, even where it overflows. So the unrounded value is short of the exact
   // side's neighbour in the type.
   const bool single = precision_ == Precision::float32;
-  const Interval step = Interval::around(1, 2 * (single ? kUnitRoundoff<float> : kUnitRoundoff<double>));
-  const Interval near =
-      (exact.constant * step) + Interval::around(0, single ? kUnderflow<float> : kUnderflow<double>);
+  const Interval step =
+      Interval::around(1, 2 * (single ? kUnitRoundoff<float> : kUnitRoundoff<double>));
+  const Interval near = (exact.constant * step) +
+                        Interval::around(0, single ? kUnderflow<float> : kUnderflow<double>);
   std::vector<Term> terms(exact.terms.begin(), exact.terms.end());
   for (Term& term : terms) term.coefficient = term.coefficient * step;
   return below ? builder.compare(into, unrounded, {terms, near.hi}, false)
