@@ -25,7 +25,7 @@ dependencies:
   - mpfr >=4.2
   - python >=3.11
   - numpy >=1.26
-  - nanobind >=2.5
+  - nanobind >=2.12
   - distributed >=2024.1
   - onnx >=1.17
   - onnxruntime >=1.20

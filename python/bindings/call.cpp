@@ -110,7 +110,7 @@ Options Call::take_options() {
 }
 
 void Call::reject_others() const {
-  if (options_.size() == 0) return;
+  if (options_.empty()) return;
   throw Error(text_of((*options_.begin()).first) +
               ": this call, or this method, has no such option");
 }

@@ -10,7 +10,7 @@ nb::object to_array(std::vector<double> values, std::span<const std::int64_t> sh
 }
 
 nb::str to_str(std::string_view text) {
-  return nb::steal<nb::str>(PyUnicode_DecodeFSDefaultAndSize(text.data(), std::ssize(text)));
+  return nb::steal<nb::str>(PyUnicode_DecodeFSDefault(std::string(text).c_str()));
 }
 
 std::filesystem::path to_path(nb::handle name) {

@@ -1,6 +1,5 @@
 #include "library/archive.hpp"
 
-#include <cstring>
 #include <type_traits>
 #include <unordered_map>
 
@@ -98,7 +97,7 @@ class Reader {
   void get(T& value) {
     if constexpr (std::is_trivially_copyable_v<T>) {
       require(bytes_.size() >= sizeof(T));
-      std::memcpy(&value, bytes_.data(), sizeof(T));
+      bytes_.copy(reinterpret_cast<char*>(&value), sizeof(T));
       bytes_.remove_prefix(sizeof(T));
     } else {
       members(*this, value);

@@ -93,8 +93,8 @@ class Translator {
         throw Error(fmt::format("there is no {0} {1}: the network has {2} {0}s",
                                 is_output ? "output" : "input", index, count));
       }
-      terms_.push_back({is_output ? QueryBuilder::kFirstOutput + index : index,
-                        enclosure(coefficient)});
+      terms_.push_back(
+          {is_output ? QueryBuilder::kFirstOutput + index : index, enclosure(coefficient)});
     }
     const Interval constant = enclosure(comparison.excess.constant);
     if (!constant.finite() || !builder_.compare(into, {terms_, constant}, {}, comparison.strict))
@@ -113,24 +113,24 @@ Expression Expression::input(std::uint32_t index) { return of_term({false, index
 Expression Expression::output(std::uint32_t index) { return of_term({true, index}); }
 
 Expression& Expression::operator+=(const Expression& other) {
-  constant = compute(constant, other.constant, std::plus<Interval>());
+  constant = compute(constant, other.constant, std::plus());
   for (const Term& term : other.terms) {
     const auto place = std::ranges::lower_bound(terms, variable(term), {}, variable);
     if (place == terms.end() || variable(*place) != variable(term)) {
       terms.insert(place, term);
     } else {
-      place->coefficient = compute(place->coefficient, term.coefficient, std::plus<Interval>());
+      place->coefficient = compute(place->coefficient, term.coefficient, std::plus());
     }
   }
   return *this;
 }
 
 Expression operator*(double factor, Expression expression) {
-  return scaled(std::move(expression), factor, std::multiplies<Interval>());
+  return scaled(std::move(expression), factor, std::multiplies());
 }
 
 Expression operator/(Expression expression, double divisor) {
-  return scaled(std::move(expression), divisor, std::divides<Interval>());
+  return scaled(std::move(expression), divisor, std::divides());
 }
 
 Condition operator<=(const Expression& left, const Expression& right) {
