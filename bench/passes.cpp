@@ -46,7 +46,8 @@ double sgemm_rate() {
   });
 }
 
-double backward_rate(const Goal& goal, const Enclosure& enclosure, int threads) {
+double backward_rate(const Goal& goal, const Enclosure& enclosure, int threads,
+                     std::size_t batch = kBatch) {
   Runtime runtime(threads);
   std::vector<Question> tile(kLanes);
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
@@ -57,8 +58,8 @@ double backward_rate(const Goal& goal, const Enclosure& enclosure, int threads) 
     if (dual.lanes() == 0) dual.load(enclosure, tile, Dual::Slopes::free, Precision::float32);
     return dual;
   };
-  return gigaflops(2.0 * kBatch * static_cast<double>(load().plan().multiplications()), [&] {
-    runtime.for_each(tile_count(kBatch), [&](std::size_t /*tile*/) { load().evaluate(); });
+  return gigaflops(2.0 * static_cast<double>(batch * load().plan().multiplications()), [&] {
+    runtime.for_each(tile_count(batch), [&](std::size_t /*tile*/) { load().evaluate(); });
   });
 }
 
@@ -80,6 +81,8 @@ void run(const char* model, const char* property) {
   fmt::print("backward pass, one thread   {:6.1f} GFLOP/s, {:.0f}% of sgemm\n", one,
              100 * one / sgemm);
   fmt::print("backward pass, two threads  {:6.1f} GFLOP/s, {:.2f}x one\n", two, two / one);
+  const double shared = backward_rate(goals[0], enclosure, 2, kLanes);
+  fmt::print("one tile, two threads       {:6.1f} GFLOP/s, {:.2f}x one\n", shared, shared / one);
 }
 
 }  // namespace

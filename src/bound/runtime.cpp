@@ -3,6 +3,7 @@
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
+#include <tbb/task_group.h>
 
 #include <algorithm>
 
@@ -36,11 +37,20 @@ void Runtime::in_parallel(std::size_t count, const std::function<void(std::size_
   --loops_;
 }
 
-void Runtime::share_out(Index count, const std::function<void(Index)>& task) {
-  // The caller is in the middle of a pass, so it must not take up another tile meanwhile.
+Index Runtime::idle_threads() const {
+  const std::size_t each = threads() / std::max<std::size_t>(tasks_, 1);
+  return each > 1 ? static_cast<Index>(each - 1) : 0;
+}
+
+void Runtime::enlist(Index helpers, const std::function<void(Index)>& member) {
+  // The caller is in the middle of a tile, so it must not take up another while it waits.
   arena_.execute([&] {
-    tbb::this_task_arena::isolate(
-        [&] { tbb::parallel_for(Index{0}, count, task, tbb::static_partitioner()); });
+    tbb::this_task_arena::isolate([&] {
+      tbb::task_group group;
+      for (Index helper = 1; helper <= helpers; ++helper)
+        group.run([&, helper] { member(helper); });
+      group.run_and_wait([&] { member(0); });
+    });
   });
 }
 

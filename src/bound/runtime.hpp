@@ -103,8 +103,8 @@ class Runtime final : backend::Crew {
 
  private:
   void in_parallel(std::size_t count, const std::function<void(std::size_t)>& task);
-  [[nodiscard]] bool has_idle_threads() const override { return tasks_ < threads(); }
-  void share_out(Index count, const std::function<void(Index)>& task) override;
+  [[nodiscard]] Index idle_threads() const override;
+  void enlist(Index helpers, const std::function<void(Index)>& member) override;
 
   std::atomic<std::size_t> tasks_ = 1;  ///< Those running or waiting to.
   std::atomic<int> loops_ = 0;          ///< Calls of `for_each` under way.

@@ -33,18 +33,18 @@ template <class T>
 using Points = PointBuffers<T>;
 
 struct Schedule : PlanArrays<Constant> {
-  Crew* crew;  ///< Null if no thread is idle.
+  Board* board;  ///< Null if no thread helps.
   bool large;
 
-  Schedule(const Plan& plan, Crew* others)
+  Schedule(const Plan& plan, Board* helpers)
       : PlanArrays{{}, plan.steps, plan.relaxed, plan.terms, plan.blocks, plan.operands},
-        crew(others != nullptr && others->has_idle_threads() ? others : nullptr),
+        board(helpers),
         large(plan.neurons.size() >= 2048) {}
 
-  /// Calls `task(i)` for each i below `count`, with the crew if the task is `worth_sharing`.
+  /// Calls `task(i)` for each i below `count`, with the helpers if the task is `worth_sharing`.
   template <class Task>
   HWY_INLINE void for_each(Index count, bool worth_sharing, const Task& task) const {
-    if (crew != nullptr && worth_sharing) return crew->share_out(count, std::cref(task));
+    if (board != nullptr && worth_sharing) return board->share_out(count, std::cref(task));
     for (Index i = 0; i < count; ++i) task(i);
   }
 };
@@ -52,7 +52,7 @@ struct Schedule : PlanArrays<Constant> {
 /// Shares depend on the plan alone, so results are the same whoever helps.
 template <class T>
 struct Team {
-  static constexpr Index kMost = 16;
+  static constexpr Index kMost = Board::kMostParts;
   static constexpr Index kStride = 1;
 
   static Index size(const Schedule& plan) { return plan.large ? kMost : 1; }
@@ -110,7 +110,7 @@ HWY_NOINLINE void multiply(const Schedule& plan, Index term, Direction direction
   constexpr std::size_t kWorthSharing = 8192;  // Products in each lane.
   const Plan::Block& middle = plan.blocks[blocks.begin + (blocks.size() / 2)];
   const bool shared =
-      plan.crew != nullptr &&
+      plan.board != nullptr &&
       std::size_t{blocks.size()} * middle.written.size() * middle.read.size() >= kWorthSharing;
   const Index runs = shared ? std::min(blocks.size(), kParts) : 1;
   const Index cuts = shared ? std::clamp<Index>(middle.written.size() / 16, 1, kParts / runs) : 1;
@@ -126,8 +126,8 @@ HWY_NOINLINE void multiply(const Schedule& plan, Index term, Direction direction
 }
 
 template <class Buffers>
-void run(const Plan& plan, Buffers& buffers, Passes passes, Crew* crew) {
-  run_passes(Schedule(plan, crew), buffers, passes);
+void run(const Plan& plan, Buffers& buffers, Passes passes, Board* board) {
+  run_passes(Schedule(plan, board), buffers, passes);
 }
 
 void spread(const Plan& plan, std::span<const Lanes<double>* const> sources,
@@ -148,14 +148,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace cinch::backend {
 
-template <class T>
-void run_on_cpu(const Plan& plan, DualBuffers<T>& buffers, Passes passes, Crew* crew) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(run<DualBuffers<T>>)(plan, buffers, passes, crew);
-}
-
-template <class T>
-void run_on_cpu(const Plan& plan, PointBuffers<T>& buffers, Passes passes, Crew* crew) {
-  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(run<PointBuffers<T>>)(plan, buffers, passes, crew);
+template <class Buffers>
+void run_on_cpu(const Plan& plan, Buffers& buffers, Passes passes, Crew* crew) {
+  constexpr std::size_t kWorthHelp = 1024;  // Operands, which stand for the size of the products.
+  const auto pass = [&](Board* board) {
+    HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(run<Buffers>)(plan, buffers, passes, board);
+  };
+  Board::with_helpers(plan.operands.size() >= kWorthHelp ? crew : nullptr, std::cref(pass));
 }
 
 HWY_EXPORT(spread);

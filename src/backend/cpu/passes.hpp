@@ -7,10 +7,8 @@
 namespace cinch::backend {
 
 /// The crew may be null.
-template <class T>
-void run_on_cpu(const Plan& plan, DualBuffers<T>& buffers, Passes passes, Crew* crew);
-template <class T>
-void run_on_cpu(const Plan& plan, PointBuffers<T>& buffers, Passes passes, Crew* crew);
+template <class Buffers>
+void run_on_cpu(const Plan& plan, Buffers& buffers, Passes passes, Crew* crew);
 
 /// Adds the products of a `plan_spread` to `sums`, reading the slots of `sources`, by term.
 void spread(const Plan& plan, std::span<const Lanes<double>* const> sources,
