@@ -4,6 +4,8 @@ project(cinch VERSION 0.1.0 LANGUAGES CXX)
 option(CINCH_TESTS "Build the tests and the benchmarks" ON)
 option(CINCH_PYTHON "Build the Python module" ${CINCH_TESTS})
 option(CINCH_FUZZ "Build the fuzzers, and all else with sanitizers; needs Clang" OFF)
+# Most of a file's time goes into its headers. So private names must differ within a folder.
+option(CMAKE_UNITY_BUILD "Compile the files of a folder several at a time" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -69,6 +71,9 @@ cinch_module(library cinch_search)
 cinch_module(jobs cinch_search)
 cinch_module(html cinch_numeric zlib-ng::zlib)
 
+# These include themselves once for each instruction set.
+set_source_files_properties(src/graph/interval_step.cpp src/backend/cpu/passes.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(cinch_backend PRIVATE $<$<CONFIG:Release>:-O3>)
 target_compile_definitions(cinch_library PRIVATE CINCH_VERSION="${PROJECT_VERSION}")
 

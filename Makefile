@@ -49,7 +49,7 @@ lint: $(BUILD)/build.ninja
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	@"$(BIN)/mypy" $(PYTHON_FILES)
-	"$(BIN)/run-clang-tidy" -quiet -p $(BUILD) -extra-arg="-isystem$(abspath $(TOOLS))/include" '\.cpp$$'
+	"$(BIN)/run-clang-tidy" -quiet -p $(BUILD) -extra-arg="-isystem$(abspath $(TOOLS))/include" '\.c(pp|xx)$$'
 
 format: $(TOOLS)/.stamp
 	@"$(BIN)/clang-format" -i $(CXX_FILES)

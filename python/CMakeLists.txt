@@ -6,6 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O1>)
+set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF)
 target_compile_options(nanobind-static PRIVATE -Wno-shadow $<$<CONFIG:Release>:-O1>)
 # Its sources are not ours to lint.
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -14,18 +14,18 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-enum class Kind : std::uint8_t { word, bracket, space, parenthesis, comment };
+enum class Sort : std::uint8_t { word, bracket, space, parenthesis, comment };
 
 constexpr auto kKinds = [] {
-  std::array<Kind, 256> kinds{};
-  for (const unsigned char c : std::string_view(" \t\n\v\f\r")) kinds[c] = Kind::space;
-  kinds['('] = kinds[')'] = Kind::parenthesis;
-  kinds['['] = kinds[']'] = kinds[','] = Kind::bracket;
-  kinds[';'] = Kind::comment;
+  std::array<Sort, 256> kinds{};
+  for (const unsigned char c : std::string_view(" \t\n\v\f\r")) kinds[c] = Sort::space;
+  kinds['('] = kinds[')'] = Sort::parenthesis;
+  kinds['['] = kinds[']'] = kinds[','] = Sort::bracket;
+  kinds[';'] = Sort::comment;
   return kinds;
 }();
 
-Kind kind(char c) { return kKinds[static_cast<unsigned char>(c)]; }
+Sort kind(char c) { return kKinds[static_cast<unsigned char>(c)]; }
 
 /// Just past the closing quote or, without one, past the opening one.
 const char* end_of_string(const char* first, const char* end) {
@@ -49,9 +49,9 @@ std::string_view Tokens::next() {
   const char* const end = text_.data() + text_.size();
   const char* first = ahead_.data() + ahead_.size();
   while (first != end) {
-    if (kind(*first) == Kind::space) {
+    if (kind(*first) == Sort::space) {
       ++first;
-    } else if (kind(*first) == Kind::comment) {
+    } else if (kind(*first) == Sort::comment) {
       first = std::find_if(first, end, [](char c) { return c == '\n' || c == '\r'; });
     } else {
       break;
@@ -61,7 +61,7 @@ std::string_view Tokens::next() {
   if (tensors_ && first != end && *first == '"') {
     last = end_of_string(first, end);
   } else {
-    const Kind widest = tensors_ ? Kind::word : Kind::bracket;
+    const Sort widest = tensors_ ? Sort::word : Sort::bracket;
     while (last != end && kind(*last) <= widest) ++last;
   }
   if (last == first && last != end) ++last;

@@ -9,7 +9,7 @@ namespace cinch {
 namespace {
 
 constexpr Schedule kShort{30, 0.7, 0.95, 0.5};
-constexpr Schedule kLong{600, 0.7, 0.998, 0.5};
+constexpr Schedule kToConvergence{600, 0.7, 0.998, 0.5};
 /// HiGHS's, on networks whose values are about 1. Cinch's own bounds need none.
 constexpr double kTolerance = 1e-6;
 
@@ -53,7 +53,7 @@ TEST(Oracle, DualComesCloseToTheOptimumAndNeverExceedsIt) {
     if (margin.bound > -1e-3) return;  // The feasible set is too thin for HiGHS's tolerances.
 
     const std::vector<Index> neurons = inputs_and_unstable(root.goal);
-    Refinement(root.goal, root.enclosure, runtime).solve(neurons, assessment, kLong);
+    Refinement(root.goal, root.enclosure, runtime).solve(neurons, assessment, kToConvergence);
     for (const Index neuron : neurons) {
       const Interval before = relaxation.program.ranges[neuron];
       const Interval after = root.goal.ranges()[neuron];
