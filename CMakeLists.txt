@@ -21,7 +21,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -ftree-vectorize -DNDEBUG")
 
 # Directed rounding reads the residual of each operation, so the compiler may not fuse any.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-Wall;-Wextra;-Wshadow>"
-                    $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
+                    $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>
+                    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
 # The program, the shared library and the Python module are linked from the same objects. No function
 # of ours is replaced at load time, so the compiler may inline across them as it would in a program.
@@ -74,6 +75,8 @@ cinch_module(html cinch_numeric zlib-ng::zlib)
 # These include themselves once for each instruction set.
 set_source_files_properties(src/graph/interval_step.cpp src/backend/cpu/passes.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# zlib-ng declares its gzip file functions only on request.
+target_compile_definitions(cinch_io PRIVATE WITH_GZFILEOP)
 target_compile_options(cinch_backend PRIVATE $<$<CONFIG:Release>:-O3>)
 target_compile_definitions(cinch_library PRIVATE CINCH_VERSION="${PROJECT_VERSION}")
 

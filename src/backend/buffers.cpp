@@ -64,7 +64,6 @@ PointBuffers<T> point_buffers(const Program& program, const Plan& plan) {
     for (Index index = step.relaxed.begin; index < step.relaxed.end; ++index) {
       Index& code = buffers.function_of[index];
       code = first + (functions.size() > 1 ? position(plan.relaxed[index].slot) : 0);
-      // A response's also says whether it is infinitesimal, and a plain product has none.
       if (layer.products)
         code = layer.response ? (2 * code) + (layer.response->infinitesimal ? 1 : 0) : kNoIndex;
     }

@@ -141,12 +141,12 @@ struct DualBuffers {
   Array<Lanes<T>> lane_coefficients;
 
   Array<Row<T>> rows;
-  Array<Tapped<T>> tapped;                       ///< Values and then outputs, each by slot.
-  Array<std::array<Plan::Range, 2>> tapped_in;   ///< By layer: its values, and its outputs.
-  Array<Tap<T>> taps;                            ///< By neuron. `other` is the row.
-  Array<Tap<T>> row_taps;                        ///< By row. `other` is the place in `values`.
+  Array<Tapped<T>> tapped;                      ///< Values and then outputs, each by slot.
+  Array<std::array<Plan::Range, 2>> tapped_in;  ///< By layer: its values, and its outputs.
+  Array<Tap<T>> taps;                           ///< By neuron. `other` is the row.
+  Array<Tap<T>> row_taps;                       ///< By row. `other` is the place in `values`.
 
-  Array<Totals> totals;             ///< One.
+  Array<Totals> totals;            ///< One.
   Array<Candidate<T>> candidates;  ///< One for each hand, then those with places of their own.
 };
 
@@ -186,7 +186,9 @@ struct PointBuffers {
   Array<Lanes<T>> values;  ///< By slot.
   Array<T> bias;
   Array<Activation> functions;
-  Array<Index> function_of;                    ///< By relaxed neuron, unless it is a product.
+  /// By relaxed neuron. For a response it is doubled, plus 1 if that is infinitesimal; for a plain
+  /// product it is kNoIndex.
+  Array<Index> function_of;
   Array<std::array<Lanes<T>, 2>> derivatives;  ///< By relaxed neuron and operand.
   Array<Side<T>> sides;                        ///< By input slot.
   Array<T> kept;                               ///< One lane's point.

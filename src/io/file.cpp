@@ -4,8 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// The header declares its gzip file functions only on request.
-#define WITH_GZFILEOP
 #include <zlib-ng.h>
 
 #include <algorithm>

@@ -28,7 +28,8 @@ Model read_with_constants(const ModelFile& file) {
     const auto* list = std::get_if<std::vector<double>>(&value);
     return list != nullptr && name == "value_floats" &&
            model.constants
-               .emplace(node.outputs[0], Tensor::of_reals({std::ssize(*list)}, Array(*list)))
+               .emplace(node.outputs[0],
+                        Tensor::of_reals({std::ssize(*list)}, onnx_import::Array(*list)))
                .second;
   });
   return model;
@@ -142,7 +143,7 @@ Model with_tensors(Model model, std::span<const WeightTensor> tensors) {
       fail("the model has no weights named '{}'", name);
     if (shape != found->second.shape() || values.size() != found->second.size())
       fail("the ends for '{}' do not have the shape of those weights", name);
-    found->second = Tensor::of_reals(shape, Array(values));
+    found->second = Tensor::of_reals(shape, onnx_import::Array(values));
   }
   return model;
 }
@@ -272,7 +273,7 @@ std::vector<WeightTensor> IntervalModel::tensors(std::span<const double> weights
 Graph IntervalModel::member(std::span<const double> weights) const {
   Model model = *model_;
   for (auto& [name, shape, values] : tensors(weights))
-    model.constants.at(name) = Tensor::of_reals(shape, Array(std::move(values)));
+    model.constants.at(name) = Tensor::of_reals(shape, onnx_import::Array(std::move(values)));
   return import_model(std::move(model), path_);
 }
 
