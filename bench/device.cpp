@@ -70,7 +70,7 @@ Rates measure(const Instance& instance, Runtime& runtime) {
 
 void run(const char* name, const char* model, const char* property) {
   backend::Device* const device = backend::open_device(name);
-  const Instance instance = read_instance(model, property);
+  const Instance instance = read_instance({model, property});
   const auto report = [&](const std::string& label, Runtime runtime) {
     const Rates rates = measure(instance, runtime);
     fmt::print("{:<28} {:9.0f} bounds/s {:9.0f} nodes/s\n", label, rates.bounds, rates.nodes);

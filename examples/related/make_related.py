@@ -36,8 +36,8 @@ def write_query(name: str, claim: str, link: str, sizes: tuple[int, int], body: 
 def write_equivalence(radius: float, tolerance: float) -> None:
     image = np.loadtxt(FOLDER.parent / "digits.csv", delimiter=",")[3, 1:] / 16
     body = [
-        f"(and (>= X[0,{i}] {max(pixel - radius, 0):g}) (<= X[0,{i}] {min(pixel + radius, 1):g}) "
-        f"(== X[0,{i}] U[0,{i}]))"
+        f"(and (>= X[0,{i}] {max(pixel - radius, 0):.4f}) "
+        f"(<= X[0,{i}] {min(pixel + radius, 1):.4f}) (== X[0,{i}] U[0,{i}]))"
         for i, pixel in enumerate(image)
     ]
     far = "".join(
@@ -50,7 +50,8 @@ def write_equivalence(radius: float, tolerance: float) -> None:
 
 def write_monotonicity(name: str, box: list[tuple[int, int]]) -> None:
     body = [
-        f"(and (>= X[0,{i}] {low}) ({'==' if i else '<='} X[0,{i}] U[0,{i}]) (<= U[0,{i}] {high}))"
+        f"(and (>= X[0,{i}] {low:.1f}) ({'==' if i else '<='} X[0,{i}] U[0,{i}]) "
+        f"(<= U[0,{i}] {high:.1f}))"
         for i, (low, high) in enumerate(box)
     ]
     claim = (

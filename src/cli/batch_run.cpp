@@ -45,7 +45,7 @@ std::string counts_in_words(const Rows& rows) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-std::string to_json(const Rows& rows, Semantics arithmetic, double seconds) {
+std::string batch_json(const Rows& rows, Semantics arithmetic, double seconds) {
   std::string text = fmt::format(R"({{"total":{})", rows.size());
   for (const Page::Count& count : counts_of(rows))
     text += fmt::format(R"(,"{}":{})", count.name, count.value);
@@ -159,7 +159,7 @@ class BatchRun : public Run {
           write_page(rows_, request_.settings.arithmetic, provenance_, request_.report_file);
         });
     print_answer(request_.json
-                     ? to_json(rows_, request_.settings.arithmetic, seconds())
+                     ? batch_json(rows_, request_.settings.arithmetic, seconds())
                      : fmt::format("{} instances: {}\n", rows_.size(), counts_in_words(rows_)));
     print_note(fmt::format("The table is in {}. The run took {}.\n", table_, duration(seconds())));
     if (std::ranges::count(rows_, "", &BatchRow::result) > 0)

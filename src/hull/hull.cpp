@@ -30,12 +30,12 @@ HullAffine affine_of(std::span<const double> numbers, int dimension, Name name) 
   return affine;
 }
 
-struct Input {
+struct GivenPolytope {
   std::vector<HullAffine> rows;
   Polytope polytope;
 };
 
-Input input_of(const Rows& numbers) {
+GivenPolytope input_of(const Rows& numbers) {
   if (numbers.empty()) throw Error("the polytope has no rows");
   const auto k = static_cast<int>(numbers[0].size()) - 1;
   if (k < 1) throw Error("a row needs a constant and at least one coefficient");
@@ -89,7 +89,7 @@ void append(Hull& hull, const HullRow& row) {
   for (double& number : numbers) number += 0.0;  // No negative zeros.
 }
 
-Hull hull_of(const Input& input, const Subject& subject, const HullOptions& options) {
+Hull hull_of(const GivenPolytope& input, const Subject& subject, const HullOptions& options) {
   const Polytope& polytope = input.polytope;
   std::vector<HullRow> rows;
   for (const auto& [constant, a] : polytope.facets()) rows.push_back({constant, a});
@@ -124,7 +124,7 @@ Hull hull_of(const Input& input, const Subject& subject, const HullOptions& opti
 Hull activation_hull(const Rows& polytope, std::string_view activation,
                      const HullOptions& options) {
   const std::optional<Activation> function = named_activation(activation, options.alpha);
-  const Input input = input_of(polytope);
+  const GivenPolytope input = input_of(polytope);
   return hull_of(
       input,
       function ? activation_subject(input.polytope, *function) : max_pool_subject(input.polytope),
@@ -133,7 +133,7 @@ Hull activation_hull(const Rows& polytope, std::string_view activation,
 
 Hull two_piece_hull(const Rows& polytope, Extreme extreme, std::span<const double> first,
                     std::span<const double> second, const HullOptions& options) {
-  const Input input = input_of(polytope);
+  const GivenPolytope input = input_of(polytope);
   const auto piece = [&](std::span<const double> numbers) {
     return affine_of(numbers, input.polytope.dimension(), [] { return std::string("a piece"); });
   };

@@ -6,7 +6,7 @@
 namespace cinch {
 namespace {
 
-using Box = std::vector<Interval>;
+using KnownBox = std::vector<Interval>;
 
 constexpr double kLargestBound = 0x1p1020;
 
@@ -36,9 +36,9 @@ std::vector<std::pair<double, Index>> cutting_order(std::span<const HullAffine> 
 }
 
 /// What the rows with one coefficient say.
-Box stated_box(int dimension, std::span<const HullAffine> rows) {
+KnownBox stated_box(int dimension, std::span<const HullAffine> rows) {
   const auto is_used = [](double a) { return a != 0; };
-  Box box(dimension, Interval::whole());
+  KnownBox box(dimension, Interval::whole());
   for (const HullAffine& row : rows) {
     if (std::ranges::count_if(row.a, is_used) != 1) continue;
     const auto i = std::ranges::find_if(row.a, is_used) - row.a.begin();
@@ -94,9 +94,9 @@ std::vector<HullAffine> relaxed_to_corner(const Polytope& polytope,
 
 /// Closes the open sides of `stated`. A convex set that has a point in a box and stays clear of a
 /// side has no point beyond that side; the rows are relaxed so that there is such a point.
-Polytope::Result within_guess(const Box& stated, const HullVector& widths,
+Polytope::Result within_guess(const KnownBox& stated, const HullVector& widths,
                               std::span<const HullAffine> rows) {
-  Box box = stated;
+  KnownBox box = stated;
   for (std::size_t i = 0; i < box.size(); ++i) box[i] = intersect(box[i], {-widths[i], widths[i]});
   Polytope::Result result = Polytope::within(box, rows);
   if (const auto* trial = std::get_if<Polytope>(&result)) {
@@ -163,7 +163,7 @@ Polytope::Result Polytope::within(std::span<const Interval> box, std::span<const
 }
 
 Polytope::Result Polytope::of(int dimension, std::span<const HullAffine> rows) {
-  Box box = stated_box(dimension, rows);
+  KnownBox box = stated_box(dimension, rows);
   Result result = within(box, rows);
   if (const auto* fault = std::get_if<PolytopeFault>(&result);
       fault && *fault == PolytopeFault::unbounded) {

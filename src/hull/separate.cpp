@@ -16,13 +16,14 @@ constexpr double kTolerance = 1e-9;
 /// limit, a point just outside the polytope would get one of the polytope's own rows.
 constexpr double kInputWeight = 4;
 
-using Vector = std::array<double, kMostEquations>;
+using SimplexVector = std::array<double, kMostEquations>;
 
 /// Minimises `sum of cost_r * |offset_r|`, where `offset` is a mixture of the columns it is given.
 /// The last equation makes the weights of the mixture add up to 1.
 class Simplex {
  public:
-  Simplex(int size, const Vector& costs, const Vector& first) : size_(size), costs_(costs) {
+  Simplex(int size, const SimplexVector& costs, const SimplexVector& first)
+      : size_(size), costs_(costs) {
     for (int r = 0; r < size_; ++r) {
       const double sign = first[r] > 0 ? -1 : 1;
       inverse_[r][r] = sign;
@@ -33,9 +34,9 @@ class Simplex {
   }
 
   /// Brings the multipliers within their costs. The last one is then the distance so far.
-  std::optional<Vector> multipliers() {
+  std::optional<SimplexVector> multipliers() {
     for (int step = 0; step < 4 * size_; ++step) {
-      Vector prices{};
+      SimplexVector prices{};
       for (int r = 0; r <= size_; ++r) {
         if (basic_costs_[r] == 0) continue;
         for (int c = 0; c <= size_; ++c) prices[c] += basic_costs_[r] * inverse_[r][c];
@@ -44,7 +45,7 @@ class Simplex {
       int worst = 0;
       for (int r = 1; r < size_; ++r) worst = excess(r) > excess(worst) ? r : worst;
       if (excess(worst) <= kTolerance) return prices;
-      Vector unit{};
+      SimplexVector unit{};
       unit[worst] = prices[worst] > 0 ? 1 : -1;
       if (!enter(unit, costs_[worst])) break;
     }
@@ -52,8 +53,8 @@ class Simplex {
   }
 
   /// False if rounding has left no variable to replace.
-  bool enter(const Vector& column, double cost) {
-    Vector change{};
+  bool enter(const SimplexVector& column, double cost) {
+    SimplexVector change{};
     int leaving = -1;
     double least = kInfinity;
     for (int r = 0; r <= size_; ++r) {
@@ -63,7 +64,7 @@ class Simplex {
       if (change[r] > kTolerance && ratio < least) std::tie(least, leaving) = std::pair(ratio, r);
     }
     if (leaving < 0) return false;
-    Vector pivot{};
+    SimplexVector pivot{};
     for (int c = 0; c <= size_; ++c) pivot[c] = inverse_[leaving][c] / change[leaving];
     for (int r = 0; r <= size_; ++r) {
       for (int c = 0; c <= size_; ++c) inverse_[r][c] -= change[r] * pivot[c];
@@ -75,9 +76,9 @@ class Simplex {
 
  private:
   int size_;
-  Vector costs_;
-  Vector basic_costs_{};
-  std::array<Vector, kMostEquations> inverse_{};
+  SimplexVector costs_;
+  SimplexVector basic_costs_{};
+  std::array<SimplexVector, kMostEquations> inverse_{};
 };
 
 /// Coordinates in which the point is the origin and the cloud is about 1 wide: inputs, then
@@ -97,16 +98,16 @@ class Frame {
   [[nodiscard]] int size() const { return k_ + cloud_->outputs(); }
   [[nodiscard]] double unit() const { return widest_output_; }
 
-  [[nodiscard]] Vector costs(int left_out) const {
-    Vector costs{};
+  [[nodiscard]] SimplexVector costs(int left_out) const {
+    SimplexVector costs{};
     for (int r = 0; r < size(); ++r) costs[r] = r < k_ ? kInputWeight : widths_[r] / unit();
     if (left_out >= 0) costs[k_ + left_out] = 0;
     return costs;
   }
 
   /// A point of the cloud, with the outputs that make `row` lowest.
-  [[nodiscard]] Vector column(std::size_t point, const HullRow& row) const {
-    Vector column{};
+  [[nodiscard]] SimplexVector column(std::size_t point, const HullRow& row) const {
+    SimplexVector column{};
     for (int i = 0; i < k_; ++i) column[i] = cloud_->x()[i][point];
     for (int i = 0; i < cloud_->outputs(); ++i) {
       const int side = side_of(i, -row.b[i]);
@@ -118,7 +119,7 @@ class Frame {
   }
 
   /// The row through the origin that has these multipliers.
-  [[nodiscard]] HullRow row(const Vector& multipliers) const {
+  [[nodiscard]] HullRow row(const SimplexVector& multipliers) const {
     HullRow row;
     for (int r = 0; r < size(); ++r) {
       if (std::abs(multipliers[r]) <= kTolerance) continue;
@@ -132,8 +133,8 @@ class Frame {
  private:
   const Cloud* cloud_;
   int k_;
-  Vector origin_{};
-  Vector widths_{};
+  SimplexVector origin_{};
+  SimplexVector widths_{};
   double widest_output_ = 0;
 };
 
@@ -149,7 +150,7 @@ std::optional<ViolatedRow> Separator::search(const HullVector& x, const HullVect
   values.resize(cloud_.size());
   ViolatedRow best{{}, negligible};
   for (int step = 0; step < 20 * frame.size(); ++step) {
-    const std::optional<Vector> multipliers = simplex.multipliers();
+    const std::optional<SimplexVector> multipliers = simplex.multipliers();
     if (!multipliers) break;
     const double distance = (*multipliers)[frame.size()] * frame.unit();
     if (!(distance > negligible)) break;

@@ -280,7 +280,8 @@ TEST(Tighten, BoundsHoldForTheTensorsTheyName) {
     for (const TightenedClause& clause : result.clauses) {
       const bool satisfied = std::ranges::all_of(
           query.formula.choices[0][clause.number - 1].atoms, [&](const Atom& atom) {
-            return detail::value_of(query.forms[atom.form], query.inputs, outputs) <= atom.limit.hi;
+            return detail::value_of(query.forms[atom.form], planted.input, outputs) <=
+                   atom.limit.hi;
           });
       ASSERT_FALSE(satisfied && clause.empty);
       if (clause.empty) continue;
