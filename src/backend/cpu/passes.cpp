@@ -59,9 +59,10 @@ struct Team {
   template <class Body>
   static HWY_INLINE void deal(const Schedule& plan, Plan::Range range, Body body) {
     constexpr Index kLeastShare = 128;
-    const Index workers = plan.large ? std::clamp<Index>(range.size() / kLeastShare, 1, kMost) : 1;
-    plan.for_each(workers, workers > 1, [&](Index worker) HWY_ATTR __attribute__((noinline)) {
-      body(worker, workers == 1 ? range : part_of(range, worker, workers));
+    const Index workers = plan.large ? std::min(range.size() / kLeastShare, kMost) : 1;
+    if (workers <= 1) return body(0, range);
+    plan.for_each(workers, true, [&](Index worker) HWY_ATTR __attribute__((noinline)) {
+      body(worker, part_of(range, worker, workers));
     });
   }
 };
@@ -150,11 +151,11 @@ namespace cinch::backend {
 
 template <class Buffers>
 void run_on_cpu(const Plan& plan, Buffers& buffers, Passes passes, Crew* crew) {
-  constexpr std::size_t kWorthHelp = 1024;  // Operands, which stand for the size of the products.
+  constexpr std::size_t kWorthHelp = 200'000;  // Some 60 microseconds.
   const auto pass = [&](Board* board) {
     HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(run<Buffers>)(plan, buffers, passes, board);
   };
-  Board::with_helpers(plan.operands.size() >= kWorthHelp ? crew : nullptr, std::cref(pass));
+  Board::with_helpers(plan.multiplications() >= kWorthHelp ? crew : nullptr, std::cref(pass));
 }
 
 HWY_EXPORT(spread);
