@@ -21,6 +21,8 @@ struct Layer {
   /// Set if the values are also known to be these maxima of an earlier layer's outputs.
   std::optional<Maximum> pool;
   std::shared_ptr<const Response> response;  ///< That of the products, if they have one.
+  /// The graph's elementwise node or product whose operands the values are, if there is one.
+  Index node = kNoIndex;
 
   [[nodiscard]] Index size() const { return static_cast<Index>(affine.bias.size()); }
   [[nodiscard]] Index outputs() const { return products ? size() / 2 : size(); }

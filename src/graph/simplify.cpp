@@ -56,6 +56,7 @@ class Lowering {
     count_uses(last, uses_);
     for (Index id = 0; id < graph.nodes.size(); ++id) {
       name_ = graph.nodes[id].name;
+      id_ = id;
       if (std::holds_alternative<Input>(graph.nodes[id].operation)) continue;
       values_[id] =
           std::visit([&](const auto& node) { return lower(node); }, graph.nodes[id].operation);
@@ -194,7 +195,8 @@ class Lowering {
       const Affine& shifted = values_[node.source];
       return {shifted.terms, std::vector<Interval>(shifted.bias.size())};
     }
-    return add_layer({.name = name_, .affine = values_[node.source], .functions = node.functions});
+    return add_layer(
+        {.name = name_, .affine = values_[node.source], .functions = node.functions, .node = id_});
   }
 
   Affine lower(const Product& node) {
@@ -207,7 +209,8 @@ class Lowering {
     return add_layer({.name = name_,
                       .affine = std::move(operands),
                       .products = true,
-                      .response = node.response});
+                      .response = node.response,
+                      .node = id_});
   }
 
   /// A knockout tournament of max(a, b) = a + relu(b - a). Bounds on the differences decide most
@@ -258,6 +261,7 @@ class Lowering {
   Network network_;
   std::vector<Affine> values_;  ///< By node of the graph.
   std::string name_;            ///< Of the node at hand.
+  Index id_ = kNoIndex;
 };
 
 void fold_fixed_inputs(Network& network, std::span<const Interval> box) {

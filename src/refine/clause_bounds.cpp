@@ -31,27 +31,23 @@ struct Operand {
   Index first;  ///< Counted within the layer.
 };
 
-/// Simplification keeps the order of the nonlinear nodes. It gives each one layer, except that a
-/// maximum has several, which end in its pool.
 std::vector<Operand> find_operands(const Graph& graph, const Program& program) {
   std::vector<Operand> operands;
-  Index layer = 0;
-  for (const Node& node : graph.nodes) {
+  for (Index id = 0; id < program.layers(); ++id) {
+    const Layer& layer = program.layer(id);
+    if (layer.linear()) continue;
+    if (layer.node == kNoIndex) {  // A round of a maximum's tournament.
+      operands.push_back({"", id, 0});
+      continue;
+    }
+    const Node& node = graph.nodes[layer.node];
     const auto add = [&](Index source, Index first) {
       const std::string& name = graph.nodes[source].name;
-      operands.push_back({name == node.name ? "" : name, layer, first});
+      operands.push_back({name == node.name ? "" : name, id, first});
     };
-    const auto* const elementwise = std::get_if<Elementwise>(&node.operation);
     const auto* const product = std::get_if<Product>(&node.operation);
-    if (std::holds_alternative<Maximum>(node.operation)) {
-      for (++layer; !program.layer(layer).pool; ++layer) {
-        if (!program.layer(layer).linear()) operands.push_back({"", layer, 0});
-      }
-    }
-    if (elementwise == nullptr && product == nullptr) continue;
-    for (++layer; program.layer(layer).linear();) ++layer;
-    add(product == nullptr ? elementwise->source : product->left, 0);
-    if (product != nullptr) add(product->right, node.size);
+    add(product != nullptr ? product->left : std::get<Elementwise>(node.operation).source, 0);
+    if (layer.products) add(product->right, node.size);
   }
   return operands;
 }
