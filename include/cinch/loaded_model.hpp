@@ -64,7 +64,8 @@ using Models = std::variant<LoadedModel, std::vector<NamedModel>>;
 
 /// Up to `count` more `sat` results, whose inputs differ from the first and from each other's.
 /// The search is quick and not complete, so there may be others when it returns fewer.
-[[nodiscard]] std::vector<Answer> more_witnesses(const Models& models, const Specification& property,
+[[nodiscard]] std::vector<Answer> more_witnesses(const Models& models,
+                                                 const Specification& property,
                                                  std::span<const double> first, std::size_t count,
                                                  const Options& options = {});
 

@@ -113,8 +113,8 @@ std::vector<const ModelFile*> assign(std::span<const DeclaredNetwork> networks,
                                      std::span<const NamedModel> models) {
   std::vector<const ModelFile*> files(networks.size());
   for (const auto& [name, file] : models) {
-    const auto network = name.empty() ? networks.begin()
-                                      : std::ranges::find(networks, name, &DeclaredNetwork::name);
+    const auto network =
+        name.empty() ? networks.begin() : std::ranges::find(networks, name, &DeclaredNetwork::name);
     if (network == networks.end()) fail("it declares no network named '{}'", name);
     if (network->link == Link::equal)
       fail("the network {} is equal to another, so it takes no model of its own", name);
@@ -124,7 +124,8 @@ std::vector<const ModelFile*> assign(std::span<const DeclaredNetwork> networks,
   for (std::size_t i = 0; i < networks.size(); ++i) {
     if (networks[i].link == Link::equal) files[i] = files[networks[i].target];
     if (files[i] == nullptr)
-      fail("the network {0} has no model: give each one as in --network {0}=FILE", networks[i].name);
+      fail("the network {0} has no model: give each one as in --network {0}=FILE",
+           networks[i].name);
   }
   return files;
 }

@@ -106,7 +106,8 @@ class Parser {
     const bool equality = head == "=" || head == "==" || unequal;
     const bool less = head == "<=" || head == "<";
     const bool greater = head == ">=" || head == ">";
-    if (!equality && !less && !greater) syntax_.unexpected(head, "and, or, not, => or a comparison");
+    if (!equality && !less && !greater)
+      syntax_.unexpected(head, "and, or, not, => or a comparison");
     const bool strict = head == "<" || head == ">";
     if (unequal) negated = !negated;
 

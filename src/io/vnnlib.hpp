@@ -22,6 +22,6 @@ struct Assertion {
 
 /// The same for text in memory, which messages call `name`. It can also list the assertions.
 Property parse_vnnlib(std::string name, std::string_view text,
-                   std::vector<Assertion>* assertions = nullptr);
+                      std::vector<Assertion>* assertions = nullptr);
 
 }  // namespace cinch

@@ -140,9 +140,10 @@ class Joiner {
     const auto [entry, added] = selections_.try_emplace(std::vector(first, first + input.size));
     if (added) {
       const auto map = std::make_shared<LinearMap>(LinearMap::selection(inputs_, entry->first));
-      entry->second = add_node({.name = input.name,
-                                .size = input.size,
-                                .operation = Affine{{{0, map}}, std::vector<Interval>(input.size)}});
+      entry->second =
+          add_node({.name = input.name,
+                    .size = input.size,
+                    .operation = Affine{{{0, map}}, std::vector<Interval>(input.size)}});
     }
     return entry->second;
   }

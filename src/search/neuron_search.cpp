@@ -15,7 +15,11 @@ std::size_t NeuronSearch::Node::bytes() const {
 
 NeuronSearch::NeuronSearch(const Enclosure& enclosure, const Query& query, Runtime& runtime,
                            std::size_t memory)
-    : enclosure_(enclosure), query_(query), runtime_(runtime), frontier_(memory), gaps_(measure_tents(enclosure)) {}
+    : enclosure_(enclosure),
+      query_(query),
+      runtime_(runtime),
+      frontier_(memory),
+      gaps_(measure_tents(enclosure)) {}
 
 Findings NeuronSearch::advance() {
   // A tile costs the same however full it is, so a remnant waits if the threads have work.

@@ -61,8 +61,8 @@ class SearchPool {
  public:
   static constexpr int kMostPerRound = 3;
 
-  SearchPool(std::span<Search> searches, const Enclosure& enclosure, std::span<const backend::Tents> gaps,
-             Runtime& runtime)
+  SearchPool(std::span<Search> searches, const Enclosure& enclosure,
+             std::span<const backend::Tents> gaps, Runtime& runtime)
       : searches_(searches), enclosure_(enclosure), gaps_(gaps), runtime_(runtime) {}
 
   /// In each round, a search may make `pace` splits for each unit of its leverage.

@@ -35,7 +35,8 @@ void solve_in_pieces(Rng& rng, const Problem& problem, const std::optional<Remai
   const Remainder left = unpack_remainder(pack(*relay.left()), problem.query);
   for (const Subproblem& subproblem : left.subproblems) {
     if (!outcome.sat)
-      solve_in_pieces(rng, problem, Remainder{left.layer_sizes, {subproblem}}, 2 * seconds, outcome);
+      solve_in_pieces(rng, problem, Remainder{left.layer_sizes, {subproblem}}, 2 * seconds,
+                      outcome);
   }
 }
 

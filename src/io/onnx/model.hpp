@@ -56,7 +56,8 @@ inline constexpr std::int64_t kOldestOpset = 7;
 inline constexpr std::int64_t kNewestOpset = 27;
 
 /// External data is read from `folder`, and from nowhere outside it. An empty one has none.
-Model parse_model(std::string bytes, const std::filesystem::path& folder, const Wanted& wanted = {});
+Model parse_model(std::string bytes, const std::filesystem::path& folder,
+                  const Wanted& wanted = {});
 
 /// The same model with no external data. Bytes that are no model come back as they are.
 std::string embed_external_data(std::string bytes, const std::filesystem::path& folder);
