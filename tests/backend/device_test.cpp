@@ -61,7 +61,7 @@ std::vector<double> exercise(std::uint64_t seed, backend::Device* device) {
   const Problem problem = odd_problem(rng);
   Root root(problem);
   Dual on_cpu;
-  for (Index rows = rng.pick<Index>({0, 2, 70}); rows > 0; --rows) {
+  for (auto rows = rng.pick<Index>({0, 2, 70}); rows > 0; --rows) {
     const std::vector form = random_form(rng, root.proof.program());
     on_cpu.load(root.enclosure, std::vector<Question>{{.goal = &root.goal, .form = form}},
                 Dual::Slopes::free, Precision::float64);
