@@ -43,11 +43,25 @@ def time_tasks(client: distributed.Client, folder: Path) -> None:
     )
 
 
-def median_run(
-    model: str, prop: str, repeats: int, client: distributed.Client | None
-) -> cinch.Result:
+def median_run(query: list[str], repeats: int, client: distributed.Client | None) -> cinch.Result:
+    model, prop = query
     runs = [cinch.verify(model, prop, threads=1, cluster=client) for _ in range(repeats)]
     return sorted(runs, key=lambda run: run.seconds)[repeats // 2]
+
+
+def time_query(query: list[str], repeats: int, kill: bool) -> None:
+    print(Path(query[1]).name)
+    print("  alone:", median_run(query, repeats, None), flush=True)
+    with start(1) as client:
+        one = median_run(query, repeats, client)
+    print("  one worker:", one, flush=True)
+    with start(2) as client:
+        two = median_run(query, repeats, client)
+        print(f"  two: {two}, {one.seconds / two.seconds:.2f}x, {two.pieces} pieces", flush=True)
+        if kill:
+            victim = client.run(os.getpid).popitem()[1]
+            threading.Timer(two.seconds / 2, os.kill, (victim, signal.SIGKILL)).start()
+            print("  two, with one killed:", median_run(query, 1, client), flush=True)
 
 
 def main() -> None:
@@ -57,21 +71,10 @@ def main() -> None:
     parser.add_argument("--kill", action="store_true", help="also run with a worker killed midway")
     given = parser.parse_args()
 
-    with start(1) as one, start(2) as two, tempfile.TemporaryDirectory() as folder:
-        time_tasks(one, Path(folder))
-        for model, prop in given.query:
-            runs = [median_run(model, prop, given.repeats, client) for client in (None, one, two)]
-            line = ", ".join(
-                f"{name} {run.verdict} in {run.seconds:.2f} s"
-                for name, run in zip(("alone", "one worker", "two"), runs, strict=True)
-            )
-            ratio = runs[1].seconds / runs[2].seconds
-            print(f"{Path(prop).name}: {line}: {ratio:.2f}x, {runs[2].pieces} pieces", flush=True)
-            if given.kill:
-                victim = two.run(os.getpid).popitem()[1]
-                threading.Timer(runs[2].seconds / 2, os.kill, (victim, signal.SIGKILL)).start()
-                print("  with a worker killed:", cinch.verify(model, prop, cluster=two))
-                two.wait_for_workers(2)
+    with start(1) as client, tempfile.TemporaryDirectory() as folder:
+        time_tasks(client, Path(folder))
+    for query in given.query:
+        time_query(query, given.repeats, given.kill)
 
 
 if __name__ == "__main__":
