@@ -29,7 +29,7 @@ def _on_worker(task: Task, work: tuple[bytes, float, int]) -> dict[str, Any]:
         if now < ask_at:
             return task.cancelled()
         # A long run asks ever less often, which spares the scheduler.
-        ask_at = now + (now - start) / 50
+        ask_at = now + max(_LEAST_PATIENCE / 2, (now - start) / 20)
         return task.cancelled() or task.others_idle()
 
     with question.raising():
