@@ -48,18 +48,24 @@ double score_under_splits(const Goal& goal, const Suspect& suspect) {
 std::optional<Branching> choose_branching(const Dual& dual, int lane, const Goal& goal) {
   thread_local std::vector<Suspect> suspects;
   dual.shortlist(lane, suspects);
-  std::optional<Branching> chosen;
-  double best = 0;
-  for (const Suspect& suspect : suspects) {
-    if (2 * suspect.score < best) continue;  // A split can only move the peak, or lower it.
-    const double score = score_under_splits(goal, suspect);
-    if (!(score > best)) continue;
-    if (const auto cut = cut_of(goal, suspect.neuron)) {
+  // Both the score under splits and the cut walk the goal's splits, so few suspects get either.
+  for (;;) {
+    auto chosen = std::ranges::max_element(suspects, {}, &Suspect::score);
+    if (chosen == suspects.end()) return std::nullopt;
+    double best = 0;
+    const auto consider = [&](auto suspect) {
+      if (2 * suspect->score < best) return;  // A split can only move the peak, or lower it.
+      const double score = score_under_splits(goal, *suspect);
+      if (!(score > best)) return;
       best = score;
-      chosen = {*cut, suspect.multiplier};
-    }
+      chosen = suspect;
+    };
+    consider(chosen);
+    for (auto suspect = suspects.begin(); suspect != suspects.end(); ++suspect) consider(suspect);
+    if (best == 0) return std::nullopt;
+    if (const auto cut = cut_of(goal, chosen->neuron)) return Branching{*cut, chosen->multiplier};
+    suspects.erase(chosen);
   }
-  return chosen;
 }
 
 }  // namespace cinch
