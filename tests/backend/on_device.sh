@@ -10,7 +10,8 @@ shift 2
 if [ "$CINCH_TEST_DEVICE" = emulated ]; then
   # A module under AddressSanitizer needs its runtime loaded first. TBB's threads outlive main.
   runtime=$(ldd "$folder/lib/libcinch_emulated.so" | sed -n 's/.*libasan.* => \(.*\) (.*/\1/p')
-  export LD_PRELOAD="$runtime" ASAN_OPTIONS=detect_leaks=0
+  # LD_PRELOAD cannot hold a path with a space in it.
+  export LD_LIBRARY_PATH="${runtime%/*}" LD_PRELOAD="${runtime##*/}" ASAN_OPTIONS=detect_leaks=0
 fi
 
 [ $# = 0 ] || exec "$@"
